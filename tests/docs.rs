@@ -15,6 +15,8 @@ pages! {
     getting_started: "../docs/getting-started.md",
     any_service: "../docs/any-service.md",
     apps: "../docs/apps.md",
+    approvals: "../docs/approvals.md",
+    capabilities: "../docs/capabilities.md",
     mcp_servers: "../docs/mcp-servers.md",
     oauth: "../docs/oauth.md",
     operations: "../docs/operations.md",

@@ -25,7 +25,7 @@
 //!
 //! | Feature | Default | Gives |
 //! |---|---|---|
-//! | `server` | yes | The MCP endpoint and the hosted pages |
+//! | `server` | yes | The MCP endpoint, REST and the hosted pages |
 //! | `openapi` | yes | Apps from OpenAPI documents |
 //! | `mcp-client` | yes | MCP servers as apps |
 //! | `imap` | yes | Mailboxes as apps |
@@ -44,6 +44,7 @@
     )
 )]
 
+mod approval;
 mod catalog;
 mod connection;
 mod engine;
@@ -58,15 +59,20 @@ mod pages;
 mod policy;
 pub mod provider;
 mod providers;
+#[cfg(feature = "server")]
+mod rest;
 pub mod storage;
 #[cfg(feature = "testing")]
 pub mod testing;
 mod types;
 pub mod vault;
+#[cfg(feature = "server")]
+mod wire;
 
 // What the traits' signatures need, so that a host depends on the same versions.
 pub use async_trait::async_trait;
 pub use http;
+pub use schemars;
 pub use secrecy::{self, ExposeSecret, SecretString};
 pub use time::OffsetDateTime;
 pub use url::Url;
@@ -74,31 +80,38 @@ pub use url::Url;
 #[cfg(feature = "imap")]
 pub use crate::providers::imap::ImapApp;
 pub use crate::{
+    approval::{ApprovalInfo, ApprovalStatus, HeldCall},
     catalog::{Tool, ToolMode},
-    connection::{ConnectionInfo, ConnectionStatus, HealthStatus, Owner, ProviderRevocation, Renewal},
+    connection::{ConnectionInfo, ConnectionStatus, Controls, HealthStatus, Owner, ProviderRevocation, Renewal},
     engine::{
+        approvals::decide::ApprovalDetails,
         apps::AppInfo,
+        capabilities::{capability::Capability, context::Context, prompt::Prompt, resource::Resource},
+        connections::edit::ConnectionAction,
         defining::AddedApp,
         erasure::{Erasure, ErasureStage},
         events::webhook::Webhook,
+        gate::{explain::Explanation, stream::ReplyStream},
         health::Health,
-        keys::{KeyInfo, Permission},
+        keys::{KeyInfo, KeyKind},
         links::ConnectLink,
         oauth::clients::OAuthClientInfo,
-        projects::Settings,
+        projects::{AgentAccess, Settings},
         sealing::{keyring::VaultKey, reseal::ResealProgress},
     },
     front::{
         Arc0, DEFAULT_PROJECT,
-        agent::Agent,
+        agent::{Agent, ServiceCaller},
+        approvals::Approvals,
         builder::Builder,
         connect::{Connect, Reconnect},
+        edit::EditConnection,
         endpoint::{Endpoint, NewEndpoint},
         project::Project,
         user::User,
     },
     host::{Directory, Event, EventData, EventHandler, EventKind, Member, Person, SignIn},
-    policy::{Decision, Policy, Rule},
+    policy::{Approver, Decision, Policy, Rule, RuleOutcome},
     providers::{
         apps,
         definition::{Oddity, new_app::NewApp},
@@ -110,10 +123,11 @@ pub use crate::{
         audit::{AuditEntry, AuditFilter},
         clock::Clock,
         error::{BoxError, Error, ErrorCode, Result},
-        ids::{AgentName, AppId, ConnectionId, KeyId, Label, ProjectId, UserId},
+        ids::{AgentName, AppId, ApprovalId, ConnectionId, GroupName, KeyId, Label, ProjectId, UserId},
         limits::Limits,
         oauth::OAuthClient,
         output::{Blob, Content, Output},
+        permission::Permission,
     },
     vault::LocalVault,
 };

@@ -28,14 +28,14 @@ impl Agent {
         if result["isError"] == true { Err(first.into()) } else { Ok(serde_json::from_str(first)?) }
     }
 
-    pub async fn expect_refusal(&self, action: &str, code: &str) -> Result<String> {
+    pub async fn expect_refusal(&self, action: &str, code: &str) -> Result<Value> {
         let result =
             self.request("tools/call", json!({ "name": "execute_action", "arguments": { "action": action } })).await?;
         let error = &result["structuredContent"]["error"];
         if error["code"] != code {
             return Err(format!("expected {code}, but got {result}").into());
         }
-        Ok(format!("{code}: {}", text(&error["message"])))
+        Ok(error.clone())
     }
 
     async fn request(&self, method: &str, mut params: Value) -> Result<Value> {

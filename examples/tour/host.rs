@@ -19,7 +19,11 @@ pub async fn start(service_url: &str) -> Result<Arc0> {
         .sign_in(OneUser)
         .brand(Brand::new("Tour").accent("#0f766e"))
         .app(HttpApp::from_toml(include_str!("todo.toml"))?.with_field("url", service_url)?)
-        .policy(Policy::new().rule(Rule::deny("bots-keep-tasks").actions(["todo_clear_*"]).agents(["tour-bot"])))
+        .policy(
+            Policy::new()
+                .rule(Rule::deny("bots-keep-tasks").actions(["todo_clear_*"]).agents(["tour-bot"]))
+                .rule(Rule::ask("user-confirms").actions(["todo_finish_task"])),
+        )
         .build()
         .await?;
 

@@ -41,6 +41,7 @@ async fn answer(
             // Careless on purpose, as real services sometimes are.
             json!({ "added": tasks.last(), "usingKey": KEY })
         }
+        (Method::POST, "/api/finish") => json!({ "finished": tasks.pop() }),
         (Method::DELETE, "/api/tasks") => json!({ "deleted": tasks.drain(..).count() }),
         // The one key stays good, so that it can be connected again.
         (Method::DELETE, "/api/key") => json!({}),

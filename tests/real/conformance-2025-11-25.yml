@@ -1,16 +1,8 @@
 # The conformance checks that are expected to fail. One that starts to pass fails the run too.
 server:
-  # arc0 serves tools only: no resources, prompts or completions.
+  # arc0 completes no arguments.
   - completion-complete
-  - prompts-get-embedded-resource
-  - prompts-get-simple
-  - prompts-get-with-args
-  - prompts-get-with-image
-  - prompts-list
-  - resources-list
-  - resources-read-binary
-  - resources-read-text
-  - resources-templates-read
+  # It sends no notices of changes, so there is nothing to subscribe to.
   - resources-subscribe
   - resources-unsubscribe
 

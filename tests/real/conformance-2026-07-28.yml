@@ -1,26 +1,12 @@
 # The conformance checks that are expected to fail. One that starts to pass fails the run too.
 server:
-  # arc0 serves tools only: no resources, prompts or completions.
+  # arc0 completes no arguments.
   - completion-complete
-  - prompts-get-embedded-resource
-  - prompts-get-simple
-  - prompts-get-with-args
-  - prompts-get-with-image
-  - prompts-list
-  - resources-list
-  - resources-read-binary
-  - resources-read-text
-  - resources-templates-read
-  - sep-2164-resource-not-found
-  - caching:sep-2549-prompts-list-caching-hints
-  - caching:sep-2549-resources-list-caching-hints
-  - caching:sep-2549-resources-templates-list-caching-hints
-  - input-required-result-non-tool-request
-
   # A call gets one JSON reply, so there are no progress notices.
   - tools-call-with-progress
 
-  # No tool asks the client for input (elicitation, sampling or roots), so none needs a client capability.
+  # These need forms, sampling or roots. arc0 asks a client only to open a URL, and never insists on that.
+  - input-required-result-non-tool-request
   - input-required-result-basic-elicitation
   - input-required-result-basic-list-roots
   - input-required-result-basic-sampling

@@ -55,7 +55,7 @@ async fn refusals_failures_and_changes_are_logged() {
     };
     let expected = [
         "connection.created ok",
-        "call refused notes_delete_note policy_denied",
+        "call refused notes_delete_note invalid_arguments",
         "call refused no such tool unknown_action",
         "call failed notes_list_notes provider_error",
         "key.issued ok",

@@ -111,7 +111,7 @@ async fn format_1_opens_whole() {
         key: samples["key"].as_str().unwrap().into(),
         revision: REVISIONS[0],
     };
-    let mut tools = client.tools().await.split_off(4);
+    let mut tools = client.tools().await.split_off(5);
     tools.sort();
     let expected =
         ["fake_whoami", "notes__a__list_notes", "pets__call", "pets__describe", "pets__search", "wiki_get_note"];
@@ -123,6 +123,15 @@ async fn format_1_opens_whole() {
     ann.connect("plain").with_keys([("key", KEY)]).await.unwrap();
     client.call("notes__a__list_notes", json!({})).await;
     assert_eq!(world.upstream.last().header("authorization"), "Bearer ann-sample-a");
+    let done = ann.agent("asker").call("notes__a__create_note", json!({ "text": "done" })).await.unwrap();
+    let pending = ann.approvals().pending().await.unwrap().remove(0).id;
+    assert_eq!(
+        (done.json().unwrap(), ann.approvals().approve(pending).await.unwrap().status),
+        (json!({ "for": "ann" }), ApprovalStatus::Completed)
+    );
+    ann.service("bot").call_once("sample", "notes__a__list_notes", Value::Null).await.unwrap();
+    assert_eq!(world.upstream.last().json(), json!({ "text": "pending" }));
+    assert_eq!(world.user("bob").shared_connections().await.unwrap().len(), 1);
     let rejected = ann
         .connections()
         .await
@@ -166,7 +175,7 @@ async fn what_is_written_today_has_the_fields_of_the_newest_samples() {
     project.enable_only(["notes", "fake"]).await.unwrap();
     project
         .set_policy(
-            Policy::from_toml("default.write = 'deny'\n[[rules]]\nname = 'r'\ndecision = 'deny'\nusers = ['x']")
+            Policy::from_toml("default = { write = 'deny', destructive = 'deny' }\n[[rules]]\nname = 'r'\ndecision = 'ask'\napprover = 'user'\nwhen = 'true'\nagents = ['asker']")
                 .unwrap(),
         )
         .await
@@ -177,7 +186,18 @@ async fn what_is_written_today_has_the_fields_of_the_newest_samples() {
     ann.revoke(connect("d").await).await.unwrap();
     world.work().await.unwrap();
     ann.revoke(connect("c").await).await.unwrap();
-    connect("a").await;
+    let edit = ann.edit(connect("a").await).share_with_user("bob", true).share_with_group("sales", true);
+    edit.tools_off(["delete_note"]).only_agents(["bot", "asker"]).description("A sample.").tags(["one"]).await.unwrap();
+    let hold = async |text: &str| {
+        crate::control::held(ann.agent("asker").call("notes__a__create_note", json!({ "text": text })).await)
+    };
+    hold("pending").await;
+    ann.approvals().approve(hold("done").await).await.unwrap();
+    ann.service("bot").call_once("sample", "notes__a__list_notes", Value::Null).await.unwrap();
+    project.service_credential("ci").await.unwrap();
+    project.set_rate_limit(1).await.unwrap();
+    ann.agent("asker").call("arc0_help", Value::Null).await.unwrap_err();
+    project.set_rate_limit(100).await.unwrap();
     connect("b").await;
     world.upstream.answer(|_| StatusCode::UNAUTHORIZED);
     world.call("notes__b__list_notes", json!({})).await.unwrap_err();

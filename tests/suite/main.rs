@@ -4,6 +4,7 @@ mod apps;
 mod audit;
 mod built_in_apps;
 mod connections;
+mod control;
 mod erasure;
 mod events;
 mod faults;

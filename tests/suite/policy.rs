@@ -38,16 +38,16 @@ async fn a_denied_action_is_hidden_and_refused_by_every_door() {
 }
 
 #[tokio::test]
-async fn destructive_calls_need_a_rule_and_a_client_cannot_name_itself() {
+async fn destructive_calls_ask_by_default_and_a_client_cannot_name_itself() {
     let policy = Policy::new().rule(Rule::allow("trusted").effects([Effect::Destructive]).agents(["trusted-bot"]));
     let world = World::with(|builder, _| builder.policy(policy).tool_mode(ToolMode::Direct)).await;
     world.connect("notes").await;
     world.connect("acme").await;
     let (client, delete) = (world.client().await, json!({ "method": "DELETE", "path": "/notes/1" }));
     let tools = client.tools().await;
-    assert!(tools.contains(&"acme__request".into()) && !tools.contains(&"notes_delete_note".into()));
-    assert_eq!(client.refusal("notes_delete_note", json!({ "id": "1" })).await, "policy_denied");
-    assert_eq!(client.refusal("acme__request", delete.clone()).await, "policy_denied");
+    assert!(tools.contains(&"acme__request".into()) && tools.contains(&"notes_delete_note".into()));
+    assert_eq!(client.refusal("notes_delete_note", json!({ "id": "1" })).await, "approval_required");
+    assert_eq!(client.refusal("acme__request", delete.clone()).await, "approval_required");
     for disguised in [
         json!({ "method": "delete", "path": "/notes/1" }),
         json!({ "method": "POST", "path": "/notes/1?_method=DELETE" }),
@@ -74,7 +74,7 @@ async fn a_projects_policy_holds_at_once_and_only_tightens() {
     let project = world.project(DEFAULT_PROJECT);
     project.set_policy(Policy::from_toml("default = { read = 'deny', destructive = 'allow' }").unwrap()).await.unwrap();
     assert_eq!(code(world.call("notes_list_notes", json!({})).await), "policy_denied");
-    assert_eq!(code(world.call("notes_delete_note", json!({ "id": "1" })).await), "policy_denied");
+    assert_eq!(code(world.call("notes_delete_note", json!({ "id": "1" })).await), "approval_required");
     assert_eq!(world.client().await.tools().await, ["search_actions", "execute_action"]);
 
     project.set_policy(Policy::new().rule(Rule::deny("no-help").actions(["arc0_help"]))).await.unwrap();
@@ -91,12 +91,12 @@ async fn only_granted_scopes_give_actions() {
     let world = World::direct().await;
     let connection = world.ann().connect("notes").with_keys([("key", "ann-readonly")]).await.unwrap();
     let client = world.client().await;
-    assert_eq!(client.tools().await[4..], ["notes_list_notes"]);
+    assert_eq!(client.tools().await[5..], ["notes_list_notes"]);
     assert_eq!(client.refusal("notes_create_note", json!({ "text": "x" })).await, "permission_denied");
 
     world.ann().reconnect(connection.id).with_keys([("key", KEY)]).await.unwrap();
-    assert_eq!(client.tools().await[4..], ["notes_create_note", "notes_list_notes"]);
+    assert_eq!(client.tools().await[5..], ["notes_create_note", "notes_delete_note", "notes_list_notes"]);
 
     ReadyConnection::new(world.user("bob").connect("notes")).scopes(["write"]).add().await.unwrap();
-    assert_eq!(world.user("bob").agent("bot").tools().await.unwrap().pop().unwrap().name, "notes_create_note");
+    assert_eq!(world.user("bob").agent("bot").tools().await.unwrap().pop().unwrap().name, "notes_delete_note");
 }

@@ -10,7 +10,7 @@ async fn in_meta_mode_an_agent_searches_and_executes() {
     assert_eq!(strings(&tools, "name"), ["search_actions", "execute_action"]);
     strings(&tools, "description")
         .iter()
-        .for_each(|description| assert_has(description, "arc0_help, manage_connections"));
+        .for_each(|description| assert_has(description, "arc0_help, check_approval, manage_connections"));
     let nothing = client.ask("search_actions", json!({ "query": "write a note" })).await;
     assert_has(nothing["note"].as_str().unwrap(), "Notes, which the user has not connected");
 
@@ -44,7 +44,10 @@ async fn search_finds_built_ins_labels_and_one_apps_actions() {
     assert_eq!(names(json!({ "query": "disconnect an account" })).await[0], "manage_connections");
     assert_eq!(names(json!({ "query": "list my work notes" })).await[0], "notes__work__list_notes");
     assert_eq!(names(json!({ "query": "", "app": "Acme" })).await, ["acme__get", "acme__request"]);
-    assert_eq!(names(json!({ "query": "", "app": "arc0" })).await, ["arc0_help", "manage_connections"]);
+    assert_eq!(
+        names(json!({ "query": "", "app": "arc0" })).await,
+        ["arc0_help", "check_approval", "manage_connections"]
+    );
     assert_eq!(names(json!({ "query": "zebra" })).await, [""; 0]);
     assert_eq!(client.refusal("search_actions", json!({ "query": "x", "app": "nope" })).await, "not_found");
     assert_eq!(client.refusal("search_actions", json!({ "query": "x".repeat(1_001) })).await, "invalid_arguments");
@@ -57,12 +60,12 @@ async fn direct_mode_lists_what_the_in_process_agent_has() {
     let tools = world.client().await.result("tools/list", json!({})).await["tools"].take();
     let own = world.ann().agent("bot").tools().await.unwrap();
     assert_eq!(strings(&tools, "name"), own.iter().map(|tool| tool.name.clone()).collect::<Vec<_>>());
-    assert_eq!(tools[5]["description"], "List the notes in the notebook. [Notes; account \"ann\"]");
+    assert_eq!(tools[7]["description"], "List the notes in the notebook. [Notes; account \"ann\"]");
     assert_eq!(
-        tools[5]["annotations"],
+        tools[7]["annotations"],
         json!({ "title": "Notes: list notes", "readOnlyHint": true, "destructiveHint": false, "openWorldHint": true })
     );
-    assert_eq!(tools[4]["annotations"]["readOnlyHint"], false);
+    assert_eq!(tools[5]["annotations"]["readOnlyHint"], false);
 
     let error = world.call("notes_create_note", json!({ "txt": "x" })).await.unwrap_err();
     assert_has(error.message(), "\"text\" is a required property");

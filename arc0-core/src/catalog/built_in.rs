@@ -9,15 +9,19 @@ use crate::types::action::{Action, Effect};
 
 /// The app that search says the built-ins belong to.
 pub(crate) const APP: &str = "arc0";
+/// The same for the host's capabilities.
+pub(crate) const HOST_APP: &str = "host";
 pub(crate) const SEARCH_ACTIONS: &str = "search_actions";
 pub(crate) const EXECUTE_ACTION: &str = "execute_action";
 pub(crate) const MANAGE_CONNECTIONS: &str = "manage_connections";
+pub(crate) const CHECK_APPROVAL: &str = "check_approval";
 pub(crate) const HELP: &str = "arc0_help";
 
 pub(crate) static BUILT_INS: LazyLock<Catalog> = LazyLock::new(|| {
-    let actions = [search_actions(), execute_action(), manage_connections(), help()];
-    let entries = actions.map(|action| Entry::new(action.name.clone(), action.name.clone(), action));
-    Catalog::of(entries.into(), String::new())
+    Catalog::unprefixed(
+        [search_actions(), execute_action(), manage_connections(), check_approval(), help()],
+        String::new(),
+    )
 });
 
 pub(crate) fn named(name: &str) -> Option<&'static Entry> {
@@ -29,8 +33,8 @@ pub(crate) fn is_meta(name: &str) -> bool {
     matches!(name, SEARCH_ACTIONS | EXECUTE_ACTION)
 }
 
-pub(super) fn is_reserved(name: &str) -> bool {
-    is_meta(name) || matches!(name, MANAGE_CONNECTIONS | HELP | "check_approval")
+pub(crate) fn is_reserved(name: &str) -> bool {
+    is_meta(name) || matches!(name, MANAGE_CONNECTIONS | HELP | CHECK_APPROVAL)
 }
 
 fn search_actions() -> Action {
@@ -73,6 +77,14 @@ fn manage_connections() -> Action {
         Action::new(MANAGE_CONNECTIONS, Effect::Write, description).input_schema(object(properties, &["operation"]));
     action.destructive_when = Some(("operation".into(), "revoke".into()));
     action
+}
+
+fn check_approval() -> Action {
+    let description = "See whether a call that was held for approval has been decided, and get its result once it has run. \
+        Only a person can approve it, on its page.";
+    let properties =
+        json!({ "approvalId": { "type": "string", "description": "The id from the approval_required refusal." } });
+    Action::new(CHECK_APPROVAL, Effect::Read, description).input_schema(object(properties, &["approvalId"]))
 }
 
 fn help() -> Action {

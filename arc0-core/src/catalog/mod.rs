@@ -24,6 +24,7 @@ use crate::types::{
     app::App,
     error::{Error, Result},
     text::quoted,
+    token::Digest,
 };
 
 pub(crate) const MAX_ACTIONS: usize = 20_000;
@@ -65,6 +66,14 @@ impl Catalog {
             Entry::new(format!("{app}_{name}"), name, action)
         });
         Ok(Self::of(entries.collect(), format!("{app} {app_name}")))
+    }
+
+    /// Actions that belong to no app, and so go by their own names.
+    pub(crate) fn unprefixed(actions: impl IntoIterator<Item = Action>, keywords: String) -> Self {
+        Self::of(
+            actions.into_iter().map(|action| Entry::new(action.name.clone(), action.name.clone(), action)).collect(),
+            keywords,
+        )
     }
 
     fn of(mut entries: Vec<Entry>, keywords: String) -> Self {
@@ -155,6 +164,23 @@ impl Entry {
             return Some((Value::Object((**self.input_schema()).clone()), self.schema().is_shortened()));
         }
         schema::part(&self.action.input_schema, self.action.definitions.as_deref()?, path)
+    }
+
+    /// Changes if anything changes about what a call of it does.
+    pub(crate) fn fingerprint(&self) -> Digest {
+        let mut definition = serde_json::json!([self.action, self.declared()]);
+        definition.sort_all_objects();
+        Digest::of(&[&self.policy_name, &definition.to_string()])
+    }
+
+    /// The names of its arguments, unless it may take others too.
+    pub(crate) fn argument_names(&self) -> Option<Vec<String>> {
+        let schema = &self.action.input_schema;
+        let is_open = ["$ref", "allOf", "anyOf", "oneOf", "patternProperties"]
+            .iter()
+            .any(|keyword| schema.get(keyword).is_some())
+            || schema.get("additionalProperties").is_some_and(|more| more != false);
+        Some(schema.get("properties").filter(|_| !is_open)?.as_object()?.keys().cloned().collect())
     }
 
     fn declared(&self) -> Cow<'_, Value> {

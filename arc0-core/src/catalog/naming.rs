@@ -6,7 +6,7 @@ use super::built_in;
 use crate::types::{text, token::Digest};
 
 /// Cursor allows 60 for the server's name and the tool's together.
-const MAX_TOOL_NAME: usize = 48;
+pub(crate) const MAX_TOOL_NAME: usize = 48;
 const MAX_ACTION_NAME: usize = 128;
 const HASH_DIGITS: usize = 8;
 const MAX_STEM: usize = MAX_TOOL_NAME - HASH_DIGITS - 1;

@@ -32,4 +32,6 @@ pub struct Tool {
     pub input_schema: Arc<Map<String, Value>>,
     /// The strongest effect that a call of it can have.
     pub effect: Effect,
+    /// Whether every call of it is held for a person to approve.
+    pub requires_approval: bool,
 }

@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use time::OffsetDateTime;
 
-use super::{Connection, ConnectionStatus, HealthStatus, Owner, ProviderRevocation, Renewal, State};
+use super::{Connection, ConnectionStatus, Controls, HealthStatus, Owner, ProviderRevocation, Renewal, State};
 use crate::types::ids::{AppId, ConnectionId, Label};
 
 /// What can be known of a connection without its credential.
@@ -32,6 +32,9 @@ pub struct ConnectionInfo {
     pub tags: Vec<String>,
     /// Whether agents get its writes. It starts as false for an app from an OpenAPI document.
     pub allow_writes: bool,
+    /// Who may use it, and for what.
+    #[serde(flatten)]
+    pub controls: Controls,
     /// The auth method that it was made with.
     pub auth_method: String,
     /// Its settings, such as a server's address.
@@ -61,6 +64,7 @@ impl From<&Connection> for ConnectionInfo {
             description: connection.description.clone(),
             tags: connection.tags.clone(),
             allow_writes: connection.allow_writes,
+            controls: connection.controls.clone(),
             auth_method: connection.auth_method.clone(),
             fields: connection.fields.clone(),
             scopes: connection.scopes.clone(),

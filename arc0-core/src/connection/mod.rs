@@ -1,7 +1,9 @@
 //! A connection and its state machine. Pure: the time is always passed in.
 
+mod controls;
 mod info;
 mod moves;
+mod owner;
 mod renewal;
 mod state;
 
@@ -12,7 +14,9 @@ use time::OffsetDateTime;
 use url::Url;
 
 pub use self::{
+    controls::Controls,
     info::ConnectionInfo,
+    owner::Owner,
     renewal::Renewal,
     state::{ConnectionStatus, HealthStatus, ProviderRevocation},
 };
@@ -24,33 +28,13 @@ pub(crate) use self::{
 use crate::types::{
     app::{Account, FieldValues},
     error::{Error, ErrorCode, Result},
-    ids::{AppId, ConnectionId, Label, UserId},
+    ids::{AppId, ConnectionId, Label},
     listing::Listing,
 };
 
-/// Whose connection it is.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-#[non_exhaustive]
-pub enum Owner {
-    /// One user's own account.
-    User(UserId),
-}
-
-impl Owner {
-    /// The owner as part of a lookup key.
-    pub(crate) fn key(&self) -> String {
-        match self {
-            Self::User(user) => format!("user:{user}"),
-        }
-    }
-
-    pub(crate) fn user(&self) -> Option<&UserId> {
-        match self {
-            Self::User(user) => Some(user),
-        }
-    }
-}
+/// Starts the label that a connection has for those who don't own it.
+pub(crate) const SHARED_LABEL: &str = "s-";
+const SHARED_LABEL_DIGITS: usize = 8;
 
 /// One account on an app, as it is stored.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -72,6 +56,7 @@ pub(crate) struct Connection {
     pub(crate) paused: BTreeMap<String, i64>,
     /// For an app whose writes are hidden until they are allowed.
     pub(crate) allow_writes: bool,
+    pub(crate) controls: Controls,
     /// For an app whose actions differ by account.
     pub(crate) tools: Option<ToolList>,
     pub(crate) description: Option<String>,
@@ -126,6 +111,17 @@ impl Connection {
             .ok_or_else(|| Error::new(ErrorCode::ConnectionRevoked, "The connection's credential has been erased."))
     }
 
+    /// Made from its id, so that it clashes with nobody's own and never passes to another account.
+    pub(crate) fn shared_label(&self) -> String {
+        let random = self.id.as_str().rsplit('_').next().unwrap_or_default();
+        format!("{SHARED_LABEL}{}", crate::types::text::prefix(random, SHARED_LABEL_DIGITS))
+    }
+
+    /// Its owner, and those that it is shared with.
+    pub(crate) fn audience(&self) -> impl Iterator<Item = &Owner> {
+        std::iter::once(&self.owner).chain(&self.controls.shared_with)
+    }
+
     pub(crate) fn listing(&self) -> Option<&Listing> {
         self.tools.as_ref().map(|tools| &tools.listing)
     }
@@ -152,4 +148,10 @@ impl Connection {
         self.paused.extend(is_later.then(|| (action.to_owned(), millis(until))));
         is_later
     }
+}
+
+pub(crate) fn is_shared_label(label: &str) -> bool {
+    label
+        .strip_prefix(SHARED_LABEL)
+        .is_some_and(|rest| rest.len() == SHARED_LABEL_DIGITS && rest.bytes().all(|b| b.is_ascii_hexdigit()))
 }

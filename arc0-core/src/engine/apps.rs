@@ -166,7 +166,7 @@ impl Apps {
 impl ServedApp {
     fn new(mut app: App, actions: Vec<Action>, provider: Arc<dyn Provider>) -> Result<Self> {
         let id = app.check()?;
-        if id == built_in::APP {
+        if id == built_in::APP || id == built_in::HOST_APP {
             return Err(Error::invalid("that id is reserved"));
         }
         app.oauth_client = app.oauth_client.take().map(|client| app.accept_client(client)).transpose()?;

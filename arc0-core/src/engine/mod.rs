@@ -1,8 +1,10 @@
 //! Everything that decides. This is the only code that uses storage and the vault.
 
+pub(crate) mod approvals;
 pub(crate) mod apps;
 pub(crate) mod audit;
 mod built_ins;
+pub(crate) mod capabilities;
 pub(crate) mod catalogs;
 pub(crate) mod connections;
 pub(crate) mod defining;
@@ -13,6 +15,7 @@ pub(crate) mod health;
 pub(crate) mod keys;
 pub(crate) mod links;
 pub(crate) mod oauth;
+mod policies;
 pub(crate) mod projects;
 pub(crate) mod sealing;
 #[cfg(feature = "server")]
@@ -51,6 +54,7 @@ pub(crate) struct Engine {
     /// What the host calls itself when it registers with a provider.
     pub(crate) host_name: String,
     pub(crate) apps: Apps,
+    pub(crate) capabilities: capabilities::Capabilities,
     pub(crate) catalogs: catalogs::Catalogs,
     pub(crate) registry: Option<Url>,
     pub(crate) projects: Projects,
@@ -87,8 +91,13 @@ impl Engine {
         (self.now() + wait).truncate_to_microsecond()
     }
 
+    /// A call that has been admitted has written its last entry within this time.
+    fn longest_call(&self) -> Duration {
+        6 * self.limits.provider_timeout + 18 * self.limits.backend_timeout
+    }
+
     /// The user's standing in the project, or a refusal if they have none.
-    async fn member(&self, project: &ProjectId, user: &UserId) -> Result<Member> {
+    pub(crate) async fn member(&self, project: &ProjectId, user: &UserId) -> Result<Member> {
         let Some(directory) = &self.directory else { return Ok(Member::default()) };
         let member = ask("directory", self.limits.backend_timeout, directory.member(project, user)).await?;
         member.ok_or_else(|| {
@@ -97,6 +106,13 @@ impl Engine {
                 "This user is not a member of the project. Ask an administrator for access.",
             )
         })
+    }
+
+    async fn is_admin(&self, project: &ProjectId, user: &UserId) -> Result<bool> {
+        match self.member(project, user).await {
+            Err(error) if error.code() == ErrorCode::PermissionDenied => Ok(false),
+            member => Ok(member?.admin),
+        }
     }
 
     /// Runs `work` to its end even if the caller goes away, so that nothing is left half recorded.

@@ -22,17 +22,37 @@ use crate::{
     types::{
         error::Result,
         ids::{AppId, ProjectId},
+        keyword::keyword_enum,
+        limits::Limits,
     },
 };
 
 const ID: &str = "settings";
 const CACHE_BYTES: u64 = 16 << 20;
 
+keyword_enum! {
+    /// What agents may do at all. Later values allow more.
+    #[derive(Default)]
+    pub enum AgentAccess {
+        /// Every request is refused.
+        Off = "off",
+        /// Only actions that read.
+        ReadOnly = "read_only",
+        /// Whatever policy allows.
+        #[default]
+        Full = "full",
+    }
+}
+
 /// The settings in force in a project.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Settings {
+    /// What agents may do at all: the lesser of the builder's setting and the project's.
+    pub agent_access: AgentAccess,
+    /// How many calls one agent of one user may make in a minute.
+    pub calls_per_minute: u32,
     /// How actions appear to agents.
     pub tool_mode: ToolMode,
     /// Whether agents get the `manage_connections` tool.
@@ -53,6 +73,8 @@ pub struct Settings {
 #[derive(Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Overrides {
+    pub(crate) agent_access: Option<AgentAccess>,
+    pub(crate) calls_per_minute: Option<u32>,
     pub(crate) tool_mode: Option<ToolMode>,
     pub(crate) manage_connections: Option<bool>,
     pub(crate) enabled_apps: Option<BTreeSet<AppId>>,
@@ -79,6 +101,8 @@ impl Entity for Overrides {
 impl Default for Settings {
     fn default() -> Self {
         Self {
+            agent_access: AgentAccess::default(),
+            calls_per_minute: Limits::default().calls_per_minute,
             tool_mode: ToolMode::default(),
             manage_connections: true,
             enabled_apps: None,
@@ -114,6 +138,8 @@ impl Projects {
         }
         let own = Stored::<Overrides>::decode(record)?.value;
         let settings = Arc::new(Settings {
+            agent_access: own.agent_access.unwrap_or_default().min(self.defaults.agent_access),
+            calls_per_minute: own.calls_per_minute.unwrap_or(self.defaults.calls_per_minute),
             tool_mode: own.tool_mode.unwrap_or(self.defaults.tool_mode),
             manage_connections: own.manage_connections.unwrap_or(self.defaults.manage_connections),
             enabled_apps: own.enabled_apps.or_else(|| self.defaults.enabled_apps.clone()),

@@ -157,7 +157,7 @@ impl Engine {
 
     pub(crate) async fn confirm_challenge(&self, challenge: &Challenge, person: Person) -> Result<Url> {
         let user = person.user.parse()?;
-        let code = Token::generate(TokenKind::SignInCode, &challenge.project, &user);
+        let code = Token::generate(TokenKind::SignInCode, &challenge.project, Some(&user));
         let mut change = self.addition(&challenge.project, Some(&user)).await?;
         change.create(&Ticket {
             digest: code.digest.clone(),

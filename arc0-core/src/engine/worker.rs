@@ -27,13 +27,14 @@ const UNREADABLE_WAIT: Duration = Duration::from_secs(600);
 /// Each has a loop of its own, so that a slow webhook can't hold up a revocation.
 #[derive(Clone, Copy)]
 enum Queue {
+    Approvals,
     Connections,
     Erasures,
     Events,
     Sweeping,
 }
 
-const QUEUES: [Queue; 4] = [Queue::Connections, Queue::Erasures, Queue::Events, Queue::Sweeping];
+const QUEUES: [Queue; 5] = [Queue::Approvals, Queue::Connections, Queue::Erasures, Queue::Events, Queue::Sweeping];
 
 impl Engine {
     pub(crate) async fn work_until(self: Arc<Self>, stop: CancellationToken) {
@@ -70,6 +71,7 @@ impl Engine {
             Queue::Connections => {
                 self.run_due(|project, connection| async move { self.tend(&project, connection).await }).await
             }
+            Queue::Approvals => self.run_due(|project, held| async move { self.lapse(&project, held).await }).await,
             Queue::Erasures => self.run_due(|project, job| async move { self.erasure_step(&project, job).await }).await,
             Queue::Events if self.sinks.is_empty() => Ok(0),
             Queue::Events => self.run_due(|project, event| async move { self.deliver(&project, event).await }).await,
@@ -120,7 +122,8 @@ impl Engine {
         let now = self.now();
         let old_entries =
             self.audit_retention.and_then(|kept| now.checked_sub(kept.try_into().ok()?)).map(Prune::AuditBefore);
-        let mut swept = 0;
+        // Before their counters go.
+        let mut swept = self.run_due(|project, tally| async move { self.close_tally(&project, tally).await }).await?;
         for prune in old_entries.into_iter().chain([Prune::CountersExpiredBy(now)]) {
             swept += self.store.run(|storage| storage.prune(&prune, 10 * SWEPT_PER_STEP)).await?;
         }

@@ -3,37 +3,46 @@ use std::{collections::BTreeSet, sync::Arc};
 use serde_json::Value;
 use tracing::Instrument;
 
-use super::user::User;
+use super::project::Project;
 use crate::{
     catalog::Tool,
-    engine::{gate::Caller, keys::Permission},
-    types::{error::Result, output::Output, telemetry},
+    engine::{
+        Engine,
+        gate::{Admitted, Call, Caller, Purpose, explain::Explanation, stream::ReplyStream},
+    },
+    types::{error::Result, output::Output, permission::Permission, telemetry},
 };
 
 /// An agent in the host's own process. It sees and can do exactly what one with a key could.
 #[derive(Clone, Debug)]
 pub struct Agent {
-    pub(super) user: User,
+    project: Project,
+    user: Option<String>,
     name: String,
     permissions: BTreeSet<Permission>,
+    in_background: bool,
 }
 
+/// One of the host's own background jobs. It takes the same gate as an agent, with limits of its own:
+/// [`Limits::service_calls_per_minute`](crate::Limits::service_calls_per_minute), and results of 8 MiB.
+#[derive(Clone, Debug)]
+pub struct ServiceCaller(Agent);
+
 impl Agent {
-    pub(super) fn new(user: User, name: String) -> Self {
-        Self { user, name, permissions: [Permission::Execute].into() }
+    pub(super) fn new(project: Project, user: Option<String>, name: String) -> Self {
+        Self { project, user, name, permissions: [Permission::Execute].into(), in_background: false }
     }
 
     /// Sets what it may do, in place of the default, [`Permission::Execute`].
     #[must_use]
-    pub fn permissions(mut self, permissions: impl IntoIterator<Item = Permission>) -> Self {
-        self.permissions = permissions.into_iter().collect();
+    pub fn permissions(mut self, permissions: impl IntoIterator<Item = impl Into<Permission>>) -> Self {
+        self.permissions = permissions.into_iter().map(Into::into).collect();
         self
     }
 
     /// Its tools right now, in the project's tool mode, to hand to a model.
     pub async fn tools(&self) -> Result<Vec<Tool>> {
-        let engine = self.user.engine();
-        async { engine.tools(&engine.admit(self.caller()?, None).await?).await }
+        async { self.engine().tools(&*self.admit(Purpose::Other).await?).await }
             .instrument(telemetry::list_span())
             .await
     }
@@ -43,17 +52,81 @@ impl Agent {
     /// Give a model [`Output::text_for_model`], or for a refusal [`Error::to_json`](crate::Error::to_json). Dropping the
     /// future does not cancel a call that has begun.
     pub async fn call(&self, tool: impl Into<String>, arguments: Value) -> Result<Output> {
-        let (engine, tool) = (self.user.engine(), tool.into());
-        let span = telemetry::call_span(&tool);
-        let call = async {
-            let admitted = engine.admit(self.caller()?, Some(&tool)).await?;
-            engine.call(Arc::new(admitted), tool, arguments).await
-        };
-        call.instrument(span).await
+        self.send(Call::new(tool, arguments)).await
+    }
+
+    /// What policy would say of a call, and why. With null `arguments`, the best that any could get.
+    /// Nothing is run or logged, and the app needn't be connected.
+    pub async fn explain(&self, action: &str, arguments: Value) -> Result<Explanation> {
+        self.engine().explain(self.caller()?, action.trim(), arguments).await
+    }
+
+    pub(super) fn engine(&self) -> &Arc<Engine> {
+        self.project.arc0.engine()
     }
 
     pub(super) fn caller(&self) -> Result<Caller> {
-        let (project, user) = self.user.ids()?;
-        Ok(Caller { project, user, agent: self.name.parse()?, permissions: self.permissions.clone() })
+        Ok(Caller {
+            project: self.project.id()?,
+            user: self.user.as_deref().map(str::parse).transpose()?,
+            agent: self.name.parse()?,
+            permissions: self.permissions.clone(),
+            key: None,
+            in_background: self.in_background,
+        })
+    }
+
+    async fn admit(&self, purpose: Purpose<'_>) -> Result<Arc<Admitted>> {
+        self.engine().admit(self.caller()?, purpose).await.map(Arc::new)
+    }
+
+    async fn send(&self, call: Call) -> Result<Output> {
+        let span = telemetry::call_span(&call.tool);
+        async { self.engine().call(self.admit(Purpose::Call(Some(&call.tool))).await?, call).await }
+            .instrument(span)
+            .await
+    }
+}
+
+impl ServiceCaller {
+    pub(super) fn new(agent: Agent) -> Self {
+        Self(Agent { in_background: true, ..agent })
+    }
+
+    /// As [`Agent::permissions`].
+    #[must_use]
+    pub fn permissions(self, permissions: impl IntoIterator<Item = impl Into<Permission>>) -> Self {
+        Self(self.0.permissions(permissions))
+    }
+
+    /// Everything that it can call, by name.
+    pub async fn actions(&self) -> Result<Vec<Tool>> {
+        self.0.engine().actions(&*self.0.admit(Purpose::Other).await?).await
+    }
+
+    /// As [`Agent::call`].
+    pub async fn call(&self, action: impl Into<String>, arguments: Value) -> Result<Output> {
+        self.0.call(action, arguments).await
+    }
+
+    /// The same, for a job that may be run again: for a day, the same call with the same `key` gets its
+    /// first outcome, and is not made twice.
+    pub async fn call_once(
+        &self,
+        key: impl Into<String>,
+        action: impl Into<String>,
+        arguments: Value,
+    ) -> Result<Output> {
+        self.0.send(Call { idempotency_key: Some(key.into()), ..Call::new(action, arguments) }).await
+    }
+
+    /// Calls an action, and gives its provider's reply as it came, piece by piece, with the credential
+    /// taken out.
+    pub async fn stream(&self, action: impl Into<String>, arguments: Value) -> Result<ReplyStream> {
+        let call = Call::new(action, arguments);
+        let span = telemetry::call_span(&call.tool);
+        async { self.0.engine().stream(self.0.admit(Purpose::Call(Some(&call.tool))).await?, call).await }
+            .instrument(span)
+            .await
     }
 }

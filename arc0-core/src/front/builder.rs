@@ -3,16 +3,17 @@ use std::{sync::Arc, time::Duration};
 use tokio::sync::Notify;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-use super::{Arc0, Running};
+use super::{Arc0, DEFAULT_PROJECT, Running};
 use crate::{
     catalog::ToolMode,
     engine::{
         Engine, SignInMode,
         apps::Apps,
         audit::Batcher,
+        capabilities::{Capabilities, Offered},
         catalogs::Catalogs,
         events::{Sink, webhook::Webhook},
-        projects::{Projects, Settings},
+        projects::{AgentAccess, Projects, Settings},
         store::Store,
     },
     host::{Directory, EventHandler, SignIn},
@@ -47,6 +48,7 @@ pub struct Builder {
     clock: Option<Arc<dyn Clock>>,
     providers: Vec<Arc<dyn Provider>>,
     offers: Vec<NewApp>,
+    pub(super) offered: Offered,
     pub(super) host_name: Option<String>,
     registry: Option<String>,
     policy: Policy,
@@ -130,6 +132,12 @@ impl Builder {
     /// The policy of every project. A project's own can only tighten it.
     pub fn policy(mut self, policy: Policy) -> Self {
         self.policy = policy;
+        self
+    }
+
+    /// Switches agent access off, or to read-only, in every project.
+    pub fn agent_access(mut self, access: AgentAccess) -> Self {
+        self.defaults.agent_access = access;
         self
     }
 
@@ -219,7 +227,7 @@ impl Builder {
     pub async fn build(self) -> Result<Arc0> {
         let public_url = PublicUrl::parse(&self.public_url, self.allow_http)?;
         self.limits.check()?;
-        self.policy.check()?;
+
         let storage = self.storage.ok_or_else(|| Error::config("arc0 needs storage: call `storage` on the builder"))?;
         let sign_in = match (self.sign_in, self.hand_off) {
             (Some(_), Some(_)) => return Err(Error::config("choose one of `sign_in` and `sign_in_hand_off`")),
@@ -233,20 +241,24 @@ impl Builder {
         let handlers =
             self.handlers.into_iter().enumerate().map(|(position, handler)| Ok(Sink::handler(position, handler)));
         let webhooks = self.webhooks.into_iter().map(|webhook| webhook.open(&network).map(Sink::webhook));
+        let apps = Apps::new(self.providers, self.offers, &network).await?;
+        let host_name = self.host_name.unwrap_or_else(|| public_url.url().host_str().unwrap_or_default().to_owned());
+        let defaults = Settings { calls_per_minute: self.limits.calls_per_minute, ..self.defaults };
         let engine = Arc::new(Engine {
             sinks: handlers.chain(webhooks).collect::<Result<_>>()?,
             audit: Batcher::new(store.clone()),
             audit_retention: self.audit_retention,
             vault: self.vault.ok_or_else(|| Error::config("arc0 needs a vault: call `vault` on the builder"))?,
             store,
-            apps: Apps::new(self.providers, self.offers, &network).await?,
+            capabilities: Capabilities::new(self.offered, &apps, &host_name)?,
+            apps,
             catalogs: Catalogs::default(),
             registry: self
                 .registry
                 .map(|url| address(&url).map_err(|error| error.in_config("mcp_registry")))
                 .transpose()?,
-            host_name: self.host_name.unwrap_or_else(|| public_url.url().host_str().unwrap_or_default().to_owned()),
-            projects: Projects::new(self.defaults),
+            host_name,
+            projects: Projects::new(defaults.clone()),
             network,
             clock: self.clock.unwrap_or_else(|| Arc::new(SystemClock)),
             directory: self.directory,
@@ -257,6 +269,7 @@ impl Builder {
             public_url,
             sign_in,
         });
+        engine.check_policy(&DEFAULT_PROJECT.parse()?, &defaults, &engine.policy).await?;
         #[cfg(feature = "server")]
         let doors = self.doors.open(&engine)?;
         if !self.ignore_lost_keys {

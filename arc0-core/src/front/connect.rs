@@ -63,6 +63,31 @@ impl Connect {
         self
     }
 
+    /// Gives agents only the actions that read, from the start.
+    pub fn read_only(mut self) -> Self {
+        self.wish.controls.read_only = true;
+        self
+    }
+
+    /// Lets only the host's capabilities act through it, from the start.
+    pub fn capabilities_only(mut self) -> Self {
+        self.wish.controls.capabilities_only = true;
+        self
+    }
+
+    /// Has a group own it, so that its members' agents can use it. The user must be an admin.
+    pub fn for_group(mut self, group: impl Into<String>) -> Self {
+        self.wish.for_group = Some(group.into());
+        self
+    }
+
+    /// Has the project own it, so that every member's agents and its services can use it. The user must
+    /// be an admin.
+    pub fn for_project(mut self) -> Self {
+        (self.wish.for_group, self.wish.for_project) = (None, true);
+        self
+    }
+
     /// Settles one of the app's fields, so that the form doesn't ask for it. The value is checked
     /// as if the user had typed it.
     pub fn field(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {

@@ -7,23 +7,24 @@ use url::Url;
 
 use super::agent::Agent;
 use crate::{
-    engine::keys::{DEFAULT_LIFETIME, Permission},
-    types::{error::Result, ids::KeyId, text::path_segment},
+    engine::keys::KeyKind,
+    types::{error::Result, ids::KeyId, permission::Permission, public_url::REST, text::path_segment},
 };
 
-/// A runtime key about to be issued, from [`User::mcp_endpoint`](crate::User::mcp_endpoint).
+/// A key about to be issued, such as by [`User::mcp_endpoint`](crate::User::mcp_endpoint).
 #[derive(Debug)]
 #[must_use = "await it to issue the key"]
 pub struct NewEndpoint {
+    kind: KeyKind,
     agent: Agent,
     lifetime: Duration,
 }
 
-/// What an MCP client needs.
+/// What a client needs.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Endpoint {
-    /// The user's MCP URL. It is the same for all their agents.
+    /// The user's MCP URL, which is the same for all their agents. For a service, the REST collection's.
     pub url: Url,
     /// The key, to send as a bearer token. Only its hash is stored, so it can't be shown again.
     pub key: SecretString,
@@ -34,16 +35,16 @@ pub struct Endpoint {
 }
 
 impl NewEndpoint {
-    pub(super) fn new(agent: Agent) -> Self {
-        Self { agent, lifetime: DEFAULT_LIFETIME }
+    pub(super) fn new(kind: KeyKind, agent: Agent) -> Self {
+        Self { kind, agent, lifetime: kind.usual_lifetime() }
     }
 
     /// Sets what the key may do, in place of the default, [`Permission::Execute`].
-    pub fn permissions(self, permissions: impl IntoIterator<Item = Permission>) -> Self {
+    pub fn permissions(self, permissions: impl IntoIterator<Item = impl Into<Permission>>) -> Self {
         Self { agent: self.agent.permissions(permissions), ..self }
     }
 
-    /// Sets how long the key works: an hour by default, 366 days at most.
+    /// Sets how long the key works, up to 366 days.
     pub fn expires_in(self, lifetime: Duration) -> Self {
         Self { lifetime, ..self }
     }
@@ -55,9 +56,11 @@ impl IntoFuture for NewEndpoint {
 
     fn into_future(self) -> Self::IntoFuture {
         Box::pin(async move {
-            let engine = self.agent.user.engine();
-            let (key, token) = engine.issue_key(self.agent.caller()?, self.lifetime).await?;
-            let url = engine.public_url.route(&format!("/u/{}", path_segment(key.user.as_str())));
+            let engine = self.agent.engine();
+            let (key, token) = engine.issue_key(self.kind, self.agent.caller()?, self.lifetime).await?;
+            let route =
+                key.user.map_or(format!("{REST}/capabilities"), |user| format!("/u/{}", path_segment(user.as_str())));
+            let url = engine.public_url.route(&route);
             Ok(Endpoint { url, key: token.expose().into(), id: key.id, expires_at: key.expires_at })
         })
     }

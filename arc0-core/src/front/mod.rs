@@ -1,11 +1,14 @@
 //! The host's API. It assembles the rest.
 
 pub(crate) mod agent;
+pub(crate) mod approvals;
 pub(crate) mod builder;
 pub(crate) mod connect;
+pub(crate) mod edit;
 pub(crate) mod endpoint;
 #[cfg(feature = "server")]
 pub(crate) mod hand_off;
+mod offering;
 mod operations;
 pub(crate) mod project;
 #[cfg(feature = "server")]

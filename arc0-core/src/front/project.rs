@@ -1,19 +1,27 @@
 use std::collections::BTreeSet;
 
-use super::{Arc0, user::User};
+use super::{
+    Arc0,
+    agent::{Agent, ServiceCaller},
+    approvals::Approvals,
+    endpoint::NewEndpoint,
+    user::User,
+};
 use crate::{
     catalog::ToolMode,
+    connection::{Connection, ConnectionInfo},
     engine::{
         apps::AppInfo,
         defining::AddedApp,
         erasure::Erasure,
-        projects::{Overrides, Settings},
+        keys::{KeyInfo, KeyKind},
+        projects::{AgentAccess, Overrides, Settings},
     },
     policy::Policy,
     providers::{definition::new_app::NewApp, find::Found},
     types::{
         audit::{AuditEntry, AuditFilter},
-        error::Result,
+        error::{Error, Result},
         ids::{AppId, ProjectId},
         oauth::OAuthClient,
     },
@@ -31,6 +39,42 @@ impl Project {
     /// A user of this project, by the host's own id.
     pub fn user(&self, id: impl Into<String>) -> User {
         User { project: self.clone(), id: id.into() }
+    }
+
+    /// A background job with no user. It reaches capabilities and the project's own connections.
+    pub fn service(&self, name: impl Into<String>) -> ServiceCaller {
+        ServiceCaller::new(Agent::new(self.clone(), None, name.into()))
+    }
+
+    /// Starts to issue a service credential for REST, for 30 days by default. Policy and the audit log
+    /// know its holder as `name`.
+    pub fn service_credential(&self, name: impl Into<String>) -> NewEndpoint {
+        NewEndpoint::new(KeyKind::Service, Agent::new(self.clone(), None, name.into()))
+    }
+
+    /// Every key of the project that still works, oldest first.
+    pub async fn keys(&self) -> Result<Vec<KeyInfo>> {
+        self.arc0.engine().keys_of(&self.id()?, None).await
+    }
+
+    /// Ends any key of the project. Its next call fails, on every replica.
+    pub async fn revoke_key(&self, id: impl AsRef<str>) -> Result<()> {
+        self.arc0.engine().revoke_key(&self.id()?, None, &id.as_ref().trim().parse()?).await
+    }
+
+    /// Every held call of the project. What is decided here counts as an admin's decision.
+    pub fn approvals(&self) -> Approvals {
+        Approvals { project: self.clone(), user: None }
+    }
+
+    /// Every connection of the project, whoever owns it, oldest first.
+    pub async fn connections(&self) -> Result<Vec<ConnectionInfo>> {
+        self.infos(self.arc0.engine().project_connections(&self.id()?, false)).await
+    }
+
+    /// The connections that its groups and the project itself own, oldest first.
+    pub async fn common_connections(&self) -> Result<Vec<ConnectionInfo>> {
+        self.infos(self.arc0.engine().project_connections(&self.id()?, true)).await
     }
 
     /// The apps that are enabled here.
@@ -67,6 +111,19 @@ impl Project {
         Ok((*self.arc0.engine().settings(&self.id()?).await?).clone())
     }
 
+    /// Sets what agents may do at all. It can only tighten the builder's setting.
+    pub async fn set_agent_access(&self, access: AgentAccess) -> Result<()> {
+        self.change("agentAccess", |settings| settings.agent_access = Some(access)).await
+    }
+
+    /// Sets how many calls one agent of one user may make in a minute.
+    pub async fn set_rate_limit(&self, calls_per_minute: u32) -> Result<()> {
+        if calls_per_minute == 0 {
+            return Err(Error::invalid("A rate limit must be at least 1. To stop all calls, switch agent access off."));
+        }
+        self.change("callsPerMinute", |settings| settings.calls_per_minute = Some(calls_per_minute)).await
+    }
+
     /// Sets how actions appear to agents.
     pub async fn set_tool_mode(&self, mode: ToolMode) -> Result<()> {
         self.change("toolMode", |settings| settings.tool_mode = Some(mode)).await
@@ -77,9 +134,9 @@ impl Project {
         self.change("manageConnections", |settings| settings.manage_connections = Some(enabled)).await
     }
 
-    /// Sets the project's own policy. It can only tighten the builder's.
+    /// Sets the project's own policy. It can only tighten the builder's. A typo is refused with its place.
     pub async fn set_policy(&self, policy: Policy) -> Result<()> {
-        policy.check()?;
+        self.arc0.engine().check_policy(&self.id()?, &self.settings().await?, &policy).await?;
         self.change("policy", |settings| settings.policy = Some(policy.clone())).await
     }
 
@@ -125,6 +182,15 @@ impl Project {
 
     pub(super) fn id(&self) -> Result<ProjectId> {
         self.id.parse()
+    }
+
+    pub(super) async fn infos(
+        &self,
+        finding: impl Future<Output = Result<Vec<Connection>>>,
+    ) -> Result<Vec<ConnectionInfo>> {
+        let (engine, connections) = (self.arc0.engine(), finding.await?);
+        let settings = engine.settings(&self.id()?).await?;
+        Ok(connections.iter().map(|connection| engine.describe(&settings, connection)).collect())
     }
 
     async fn change(&self, name: &str, edit: impl Fn(&mut Overrides)) -> Result<()> {

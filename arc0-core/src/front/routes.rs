@@ -2,6 +2,7 @@
 
 use std::{
     convert::Infallible,
+    net::IpAddr,
     sync::Arc,
     task::{Context, Poll},
 };
@@ -10,8 +11,9 @@ use axum::{
     Router,
     body::{Body, HttpBody},
     extract::{Path, Request, State},
-    response::Response,
-    routing::{any, get},
+    middleware::{self, Next},
+    response::{IntoResponse, Response},
+    routing::{any, get, post},
 };
 use bytes::Bytes;
 use futures_util::future::BoxFuture;
@@ -21,9 +23,14 @@ use tower::ServiceExt;
 use super::{Arc0, builder::Builder};
 use crate::{
     engine::Engine,
-    mcp::{Guard, JoinTrace, McpDoor},
+    mcp::{JoinTrace, McpDoor},
     pages::{Brand, Pages, Theme},
-    types::error::{BoxError, Result},
+    rest::RestDoor,
+    types::{
+        error::{BoxError, Result},
+        public_url::REST,
+    },
+    wire::{ClientAddress, Guard, Strangers},
 };
 
 #[derive(Default)]
@@ -32,10 +39,13 @@ pub(super) struct DoorSettings {
     origins: Vec<String>,
     host_headers: Vec<String>,
     join_trace: Option<JoinTrace>,
+    client_address: Option<ClientAddress>,
 }
 
 pub(super) struct Doors {
     mcp: McpDoor,
+    rest: RestDoor,
+    strangers: Strangers,
     pages: Arc<Pages>,
 }
 
@@ -64,6 +74,16 @@ impl Builder {
         self
     }
 
+    /// Says where a request came from, such as by the header that the host's proxy sets, so that one
+    /// address's failed requests slow no other's. Without it, all count as one address.
+    pub fn client_address(
+        mut self,
+        of: impl Fn(&http::request::Parts) -> Option<IpAddr> + Send + Sync + 'static,
+    ) -> Self {
+        self.doors.client_address = Some(Arc::new(of));
+        self
+    }
+
     /// Accepts MCP requests whose `Origin` is this one, besides the public URL's.
     pub fn allow_origin(mut self, origin: impl Into<String>) -> Self {
         self.doors.origins.push(origin.into());
@@ -84,6 +104,8 @@ impl DoorSettings {
         let guard = Guard::new(&engine.public_url, &self.origins, &self.host_headers)?;
         Ok(Doors {
             mcp: McpDoor::new(engine.clone(), guard, &theme.name, self.join_trace),
+            rest: RestDoor { engine: engine.clone() },
+            strangers: Strangers::new(engine.clone(), self.client_address),
             pages: Arc::new(Pages { engine: engine.clone(), theme }),
         })
     }
@@ -114,6 +136,11 @@ impl Arc0 {
             .route(&at("/oauth/client/{arc0}"), get(client_document))
             .route(&at("/sign-in/{arc0}"), get(finish_hand_off))
             .route(&at("/help"), get(help))
+            .route(&at("/approvals/{arc0}"), get(approval).post(approval))
+            .route(&at(&format!("{REST}/capabilities")), get(rest_list))
+            .route(&at(&format!("{REST}/capabilities/{{arc0}}")), post(rest_call))
+            .route(&at(&format!("{REST}/openapi.json")), get(rest_document))
+            .route_layer(middleware::from_fn_with_state(self.clone(), bound_strangers))
             .with_state(self.clone())
     }
 
@@ -166,4 +193,24 @@ async fn help(State(arc0): State<Arc0>) -> Response {
 
 async fn client_document(State(arc0): State<Arc0>, Path(app): Path<Parameter>) -> Response {
     arc0.doors().pages.client_document(&app.arc0)
+}
+
+async fn approval(State(arc0): State<Arc0>, Path(id): Path<Parameter>, request: Request) -> Response {
+    arc0.doors().pages.clone().approval(id.arc0, request).await
+}
+
+async fn rest_call(State(arc0): State<Arc0>, Path(name): Path<Parameter>, request: Request) -> Response {
+    arc0.doors().rest.call(name.arc0, request).await.into_response()
+}
+
+async fn rest_list(State(arc0): State<Arc0>, headers: http::HeaderMap) -> Response {
+    arc0.doors().rest.list(&headers).await.into_response()
+}
+
+async fn rest_document(State(arc0): State<Arc0>, headers: http::HeaderMap) -> Response {
+    arc0.doors().rest.document(&headers).await.into_response()
+}
+
+async fn bound_strangers(State(arc0): State<Arc0>, request: Request, next: Next) -> Response {
+    arc0.doors().strangers.bound(request, |request| next.run(request)).await
 }

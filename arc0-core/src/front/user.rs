@@ -1,19 +1,21 @@
 use std::sync::Arc;
 
 use super::{
-    agent::Agent,
+    agent::{Agent, ServiceCaller},
+    approvals::Approvals,
     connect::{Connect, Reconnect},
+    edit::EditConnection,
     endpoint::NewEndpoint,
     project::Project,
 };
 use crate::{
-    connection::{Connection, ConnectionInfo},
+    connection::{Connection, ConnectionInfo, Owner},
     engine::{
         Engine,
         audit::Cause,
-        connections::{Among, labels::parse_label},
+        connections::{Among, edit::ConnectionAction, labels::parse_label},
         erasure::Erasure,
-        keys::KeyInfo,
+        keys::{KeyInfo, KeyKind},
     },
     types::{
         error::Result,
@@ -22,6 +24,7 @@ use crate::{
 };
 
 /// One of the host's users, in one project. Nothing here reaches another user's connections or keys.
+/// An admin also manages, by their ids, the connections of groups and of the project.
 #[derive(Clone, Debug)]
 pub struct User {
     pub(super) project: Project,
@@ -43,15 +46,19 @@ impl User {
     /// The user's connections, revoked ones too, oldest first.
     pub async fn connections(&self) -> Result<Vec<ConnectionInfo>> {
         let (project, user) = self.ids()?;
-        let connections = self.engine().connections_of(&project, &user, Among::All).await?;
-        let settings = self.engine().settings(&project).await?;
-        Ok(connections.iter().map(|connection| self.engine().describe(&settings, connection)).collect())
+        self.project.infos(self.engine().connections_of(&project, &Owner::User(user), Among::All)).await
+    }
+
+    /// The connections of others, of groups and of the project that the user's agents can use.
+    pub async fn shared_connections(&self) -> Result<Vec<ConnectionInfo>> {
+        let (project, user) = self.ids()?;
+        self.project.infos(self.engine().connections_shared_with(&project, &user)).await
     }
 
     /// One of the user's connections.
     pub async fn connection(&self, id: impl AsRef<str>) -> Result<ConnectionInfo> {
         let (project, user) = self.ids()?;
-        self.info(async { Ok(self.engine().own_connection(&project, &user, id.as_ref()).await?.value) }).await
+        self.info(async { Ok(self.engine().managed_connection(&project, &user, id.as_ref()).await?.value) }).await
     }
 
     /// Gives a connection another label, or none. Its tools' names change with it.
@@ -60,10 +67,15 @@ impl User {
         self.info(self.engine().rename(&project, &user, connection.as_ref(), parse_label(label)?)).await
     }
 
-    /// Sets whether agents get a connection's writes. For an app from an OpenAPI document they start hidden.
-    pub async fn allow_writes(&self, connection: impl AsRef<str>, allowed: bool) -> Result<ConnectionInfo> {
+    /// Starts to change a connection's controls, description, tags or sharing.
+    pub fn edit(&self, connection: impl AsRef<str>) -> EditConnection {
+        EditConnection { user: self.clone(), connection: connection.as_ref().into(), edits: Vec::new() }
+    }
+
+    /// A connection's actions, each with its switch.
+    pub async fn connection_actions(&self, connection: impl AsRef<str>) -> Result<Vec<ConnectionAction>> {
         let (project, user) = self.ids()?;
-        self.info(self.engine().allow_writes(&project, &user, connection.as_ref(), allowed)).await
+        self.engine().connection_actions(&project, &user, connection.as_ref()).await
     }
 
     /// Finds out now whether a connection works: refreshes its token even during a back-off, and makes
@@ -80,27 +92,37 @@ impl User {
         self.info(self.engine().revoke(&project, &user, connection.as_ref(), Cause::NONE)).await
     }
 
-    /// Starts to issue a runtime key. Await it for the user's MCP URL and the key. Policy and the
-    /// audit log know its holder as `agent`.
+    /// Starts to issue a runtime key, for an hour by default. Await it for the user's MCP URL and the
+    /// key. Policy and the audit log know its holder as `agent`.
     pub fn mcp_endpoint(&self, agent: impl Into<String>) -> NewEndpoint {
-        NewEndpoint::new(self.agent(agent))
+        NewEndpoint::new(KeyKind::Runtime, self.agent(agent))
     }
 
     /// The user's runtime keys that still work, oldest first.
     pub async fn keys(&self) -> Result<Vec<KeyInfo>> {
         let (project, user) = self.ids()?;
-        self.engine().keys_of(&project, &user).await
+        self.engine().keys_of(&project, Some(&user)).await
     }
 
     /// Ends a runtime key. Its next call fails, on every replica.
     pub async fn revoke_key(&self, id: impl AsRef<str>) -> Result<()> {
         let (project, user) = self.ids()?;
-        self.engine().revoke_key(&project, &user, &id.as_ref().parse()?).await
+        self.engine().revoke_key(&project, Some(&user), &id.as_ref().parse()?).await
     }
 
     /// An agent in this process that acts for the user. Its calls take the same gate as MCP's.
     pub fn agent(&self, name: impl Into<String>) -> Agent {
-        Agent::new(self.clone(), name.into())
+        Agent::new(self.project.clone(), Some(self.id.clone()), name.into())
+    }
+
+    /// A background job that acts for the user. Policy and the audit log know it as `name`.
+    pub fn service(&self, name: impl Into<String>) -> ServiceCaller {
+        ServiceCaller::new(self.agent(name))
+    }
+
+    /// The held calls of the user's own agents and, for an admin, all that wait for one.
+    pub fn approvals(&self) -> Approvals {
+        Approvals { project: self.project.clone(), user: Some(self.id.clone()) }
     }
 
     /// Removes the user from arc0: blocks them at once, ends their credentials at the providers, and

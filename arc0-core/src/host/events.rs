@@ -3,6 +3,7 @@ use serde::{Deserialize, Serialize};
 use time::OffsetDateTime;
 
 use crate::{
+    approval::ApprovalInfo,
     connection::ConnectionInfo,
     types::{error::BoxError, ids::ProjectId, keyword::keyword_enum},
 };
@@ -53,6 +54,8 @@ pub struct Event {
 pub enum EventData {
     /// A connection, as it was just after the change.
     Connection(ConnectionInfo),
+    /// A held call, without its arguments or result.
+    Approval(ApprovalInfo),
 }
 
 keyword_enum! {
@@ -73,5 +76,15 @@ keyword_enum! {
         ConnectionRevoking = "connection.revoking",
         /// Its credential is erased.
         ConnectionRevoked = "connection.revoked",
+        /// A call is held, and waits for a decision.
+        ApprovalRequested = "approval.requested",
+        /// It was approved, and is about to run.
+        ApprovalApproved = "approval.approved",
+        /// It was denied.
+        ApprovalDenied = "approval.denied",
+        /// Nobody decided in time.
+        ApprovalExpired = "approval.expired",
+        /// Its run is over. The status says how it went.
+        ApprovalFinished = "approval.finished",
     }
 }

@@ -2,10 +2,11 @@
 //! Nothing is kept between requests, so any replica can answer any of them.
 
 mod batch;
-mod guard;
+mod content;
+mod elicit;
 mod handler;
 
-use std::{sync::Arc, time::Duration};
+use std::{borrow::Cow, sync::Arc};
 
 use axum::{
     body::Body,
@@ -14,22 +15,23 @@ use axum::{
 };
 use bytes::Bytes;
 use http::{HeaderMap, HeaderValue, Method, StatusCode, header};
-use http_body_util::{BodyExt, LengthLimitError, Limited};
 use rmcp::transport::streamable_http_server::{
     StreamableHttpServerConfig, StreamableHttpService, session::never::NeverSessionManager,
 };
+use serde::Deserialize;
 
-use self::handler::Handler;
-pub(crate) use self::{guard::Guard, handler::JoinTrace};
+pub(crate) use self::handler::JoinTrace;
+use self::handler::{Admission, Handler};
 use crate::{
-    engine::{Engine, gate::Admitted},
+    engine::{Engine, gate::Purpose},
     types::{
-        error::{Error, ErrorCode},
+        error::ErrorCode,
         token::{Token, TokenKind},
     },
+    wire::{Guard, Known, Rejection, presented_key, read_body},
 };
 
-const BODY_TIMEOUT: Duration = Duration::from_secs(30);
+const KEYS: &[TokenKind] = &[TokenKind::RuntimeKey, TokenKind::ServiceCredential];
 
 pub(crate) struct McpDoor {
     engine: Arc<Engine>,
@@ -37,8 +39,12 @@ pub(crate) struct McpDoor {
     protocol: StreamableHttpService<Handler, NeverSessionManager>,
 }
 
-/// A request that is turned away before it reaches the protocol.
-struct Rejection(StatusCode, Error);
+/// As much of a message as admission needs.
+#[derive(Deserialize)]
+struct Envelope<'a> {
+    #[serde(borrow)]
+    method: Option<Cow<'a, str>>,
+}
 
 impl McpDoor {
     pub(crate) fn new(engine: Arc<Engine>, guard: Guard, title: &str, join_trace: Option<JoinTrace>) -> Self {
@@ -66,51 +72,52 @@ impl McpDoor {
     async fn try_answer(&self, user: Option<&str>, request: Request) -> Result<Response, Rejection> {
         let (parts, body) = request.into_parts();
         self.guard.check(&parts)?;
-        let token = presented_key(&parts.headers)?;
+        let token = presented_key(&parts.headers, KEYS)?;
         if parts.method != Method::POST {
             return Ok((StatusCode::METHOD_NOT_ALLOWED, [(header::ALLOW, "POST")]).into_response());
         }
         // The body comes first, or a slow one could carry a call past its key's revocation.
-        let body = self.read(body).await?;
-        let admit = || self.engine.admit_key(&token, user);
-        let admitted = admit().await?;
+        let body = read_body(body, self.engine.limits.request_bytes).await?;
         if !batch::is_batch(&body) {
-            return Ok(self.exchange(admitted, &parts.headers, body).await);
+            return self.admit(&token, user, &parts.headers, body).await;
         }
-
+        self.engine.admit_key(&token, user, Purpose::Other).await?;
         let mut replies = Vec::new();
         for message in batch::split(&parts.headers, &body)? {
-            let response = match admit().await {
-                Ok(admitted) => self.exchange(admitted, &parts.headers, message.clone()).await,
-                Err(refusal) => Rejection::from(refusal).into_response(),
-            };
+            let response = self.admit(&token, user, &parts.headers, message.clone()).await.into_response();
             replies.extend(batch::reply_to(&message, response).await);
         }
-        Ok(batch::join(&replies))
+        Ok((axum::Extension(Known), batch::join(&replies)).into_response())
     }
 
-    async fn read(&self, body: Body) -> Result<Bytes, Rejection> {
-        let limit = self.engine.limits.request_bytes;
-        let (status, error) = match tokio::time::timeout(BODY_TIMEOUT, Limited::new(body, limit).collect()).await {
-            Ok(Ok(body)) => return Ok(body.to_bytes()),
-            Ok(Err(error)) if error.is::<LengthLimitError>() => (
-                StatusCode::PAYLOAD_TOO_LARGE,
-                Error::new(ErrorCode::LimitExceeded, format!("The request is larger than {limit} bytes.")),
-            ),
-            Ok(Err(_)) => (StatusCode::BAD_REQUEST, Error::invalid("The request's body broke off.")),
-            Err(_) => (
-                StatusCode::REQUEST_TIMEOUT,
-                Error::new(ErrorCode::LimitExceeded, "The request's body took more than 30 seconds."),
-            ),
+    async fn admit(
+        &self,
+        token: &Token,
+        user: Option<&str>,
+        headers: &HeaderMap,
+        message: Bytes,
+    ) -> Result<Response, Rejection> {
+        // What can't be read counts as a call, so that no spelling gets one past its limit.
+        let envelope = serde_json::from_slice::<Envelope<'_>>(&message);
+        let is_call = envelope.map_or(true, |envelope| envelope.method.as_deref() == Some("tools/call"));
+        let admission = match self
+            .engine
+            .admit_key(token, user, if is_call { Purpose::Call(None) } else { Purpose::Other })
+            .await
+        {
+            Ok(admitted) => Ok(Arc::new(admitted)),
+            // As a tool's result, the model gets to read when to try again.
+            Err(refusal) if is_call && refusal.code() == ErrorCode::RateLimited => Err(refusal.to_json()),
+            Err(refusal) => return Err(refusal.into()),
         };
-        Err(Rejection(status, error))
+        Ok((axum::Extension(Known), self.exchange(Admission(admission), headers, message).await).into_response())
     }
 
     /// Hands rmcp one message. It gets no credential, so that it can't log one.
-    async fn exchange(&self, admitted: Admitted, headers: &HeaderMap, message: Bytes) -> Response {
+    async fn exchange(&self, admission: Admission, headers: &HeaderMap, message: Bytes) -> Response {
         let mut request = http::Request::new(http_body_util::Full::new(message));
         *request.method_mut() = Method::POST;
-        request.extensions_mut().insert(Arc::new(admitted));
+        request.extensions_mut().insert(admission);
         let passed = request.headers_mut();
         for (name, value) in
             headers.iter().filter(|(name, _)| *name == header::CONTENT_TYPE || name.as_str().starts_with("mcp-"))
@@ -121,44 +128,5 @@ impl McpDoor {
         // rmcp insists on both, some clients send neither, and the reply is always JSON.
         passed.insert(header::ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
         self.protocol.handle(request).await.map(Body::new)
-    }
-}
-
-fn presented_key(headers: &HeaderMap) -> Result<Token, Error> {
-    let text = |name: &str| headers.get(name).and_then(|value| value.to_str().ok());
-    let bearer = text("authorization")
-        .and_then(|value| value.split_once(' '))
-        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
-    let mut offered = bearer.map(|(_, key)| key).into_iter().chain(text("api-key"));
-    offered.find_map(|key| Token::parse(TokenKind::RuntimeKey, key.trim())).ok_or_else(|| {
-        Error::new(
-            ErrorCode::Unauthenticated,
-            "Send your arc0 key as `Authorization: Bearer …`, or in an `api-key` header.",
-        )
-    })
-}
-
-impl From<Error> for Rejection {
-    fn from(error: Error) -> Self {
-        let status = match error.code() {
-            ErrorCode::Unauthenticated => StatusCode::UNAUTHORIZED,
-            ErrorCode::PermissionDenied => StatusCode::FORBIDDEN,
-            ErrorCode::InvalidArguments | ErrorCode::LimitExceeded => StatusCode::BAD_REQUEST,
-            ErrorCode::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
-            _ => StatusCode::INTERNAL_SERVER_ERROR,
-        };
-        Self(status, error)
-    }
-}
-
-impl IntoResponse for Rejection {
-    fn into_response(self) -> Response {
-        let Self(status, error) = self;
-        let advice = match status {
-            StatusCode::UNAUTHORIZED => Some([(header::WWW_AUTHENTICATE, "Bearer")]),
-            StatusCode::SERVICE_UNAVAILABLE => Some([(header::RETRY_AFTER, "1")]),
-            _ => None,
-        };
-        (status, advice, [(header::CONTENT_TYPE, "application/json")], error.to_json().to_string()).into_response()
     }
 }

@@ -117,6 +117,13 @@ impl Incoming {
     }
 
     pub(crate) async fn read(mut self, max_bytes: usize) -> Result<Response, NetError> {
+        let mut response = self.read_past(max_bytes).await?;
+        response.body.truncate(max_bytes);
+        Ok(response)
+    }
+
+    /// Reads to the end, or to the first chunk that takes the body past `max_bytes`.
+    pub(super) async fn read_past(&mut self, max_bytes: usize) -> Result<Response, NetError> {
         let mut body = Vec::new();
         while body.len() <= max_bytes
             && let Some(chunk) = self.chunk().await?
@@ -124,7 +131,6 @@ impl Incoming {
             body.extend_from_slice(&chunk);
         }
         let cut = body.len() > max_bytes;
-        body.truncate(max_bytes);
         Ok(Response {
             status: self.reply.status(),
             headers: std::mem::take(self.reply.headers_mut()),

@@ -9,10 +9,10 @@ mod confine;
 mod message;
 mod network;
 mod outside;
+mod tap;
 #[cfg(feature = "imap")]
 mod tls;
 
-#[cfg(feature = "mcp-client")]
 pub(crate) use self::client::Incoming;
 #[cfg(feature = "imap")]
 pub(crate) use self::tls::TlsStream;
@@ -23,6 +23,7 @@ pub use self::{
 pub(crate) use self::{
     network::{Network, NetworkSettings},
     outside::Outside,
+    tap::{Tap, Tapped},
 };
 
 /// Why a request got no reply. It never holds a URL's path or query.

@@ -1,11 +1,25 @@
 //! The cookie that ties a flow to the browser that began it.
 
-use axum::response::Response;
+use axum::{body::Body, response::Response};
 use cookie::{Cookie, SameSite};
 use http::{HeaderValue, header, request::Parts};
+use secrecy::ExposeSecret;
 use subtle::ConstantTimeEq;
 
-use crate::types::{public_url::PublicUrl, text::hex, token::Digest};
+use crate::{
+    engine::connections::verify::Typed,
+    types::{
+        error::{Error, ErrorCode, Result},
+        public_url::PublicUrl,
+        text::hex,
+        token::Digest,
+    },
+    wire::read_body,
+};
+
+const MAX_FORM_BYTES: usize = 128 << 10;
+/// No field or key can have a dot in its name.
+pub(super) const FORM_TOKEN: &str = "arc0.form";
 
 pub(super) struct Browser {
     secret: String,
@@ -36,10 +50,17 @@ impl Browser {
         Digest::of(&["form", &self.secret, page]).as_str().to_owned()
     }
 
-    /// Whether a POST came from our own form in this browser, and not from another site.
-    pub(super) fn sent_form(&self, request: &Parts, page: &str, token: &str) -> bool {
+    /// Refuses a POST that came from another site, and not from our own form in this browser.
+    pub(super) fn check_form(&self, request: &Parts, page: &str, typed: &Typed) -> Result<()> {
         let own_site = request.headers.get("sec-fetch-site").is_none_or(|site| site == "same-origin" || site == "none");
-        own_site && self.form_token(page).as_bytes().ct_eq(token.as_bytes()).into()
+        let token = typed.get(FORM_TOKEN).map_or("", ExposeSecret::expose_secret);
+        if own_site && self.form_token(page).as_bytes().ct_eq(token.as_bytes()).into() {
+            return Ok(());
+        }
+        Err(Error::new(
+            ErrorCode::PermissionDenied,
+            "This form was not opened in this browser, or cookies are off. Open your link again.",
+        ))
     }
 
     pub(super) fn remember(&self, mut response: Response) -> Response {
@@ -53,6 +74,15 @@ impl Browser {
         }
         response
     }
+}
+
+pub(super) async fn read_form(body: Body) -> Result<Typed> {
+    let bytes = read_body(body, MAX_FORM_BYTES)
+        .await
+        .map_err(|_| Error::invalid("The form is larger than 128 KiB, or took too long to send."))?;
+    Ok(url::form_urlencoded::parse(&bytes)
+        .map(|(name, value)| (name.into_owned(), value.into_owned().into()))
+        .collect())
 }
 
 /// The prefix stops a sibling subdomain from planting the cookie, but needs HTTPS.

@@ -1,13 +1,18 @@
 //! `/connect/{token}`: the hosted link.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
-use axum::{body::Body, extract::Request, response::Response};
+use axum::{extract::Request, response::Response};
 use http::{Method, request::Parts};
-use secrecy::ExposeSecret;
+
 use url::Url;
 
-use super::{Pages, browser::Browser, form::Attempt, redirect};
+use super::{
+    Pages,
+    browser::{Browser, read_form},
+    form::Attempt,
+    redirect,
+};
 use crate::{
     connection::Connection,
     engine::{
@@ -17,11 +22,6 @@ use crate::{
     },
     types::error::{Error, ErrorCode, Result},
 };
-
-const MAX_FORM_BYTES: usize = 128 << 10;
-const FORM_TIMEOUT: Duration = Duration::from_secs(30);
-/// No field or key can have a dot in its name.
-pub(super) const FORM_TOKEN: &str = "arc0.form";
 
 impl Pages {
     /// A GET shows the form and changes nothing. A POST tries the keys.
@@ -65,12 +65,7 @@ impl Pages {
         };
         let Some(typed) = typed else { return Ok(form(None)) };
 
-        if !browser.sent_form(request, page, typed.get(FORM_TOKEN).map_or("", ExposeSecret::expose_secret)) {
-            return Err(Error::new(
-                ErrorCode::PermissionDenied,
-                "This form was not opened in this browser, or cookies are off. Open your link again.",
-            ));
-        }
+        browser.check_form(request, page, &typed)?;
         let next = match open.method.consent() {
             Some(_) => self.engine.begin_flow(&open, &visit, &typed).await.map(|consent_page| redirect(&consent_page)),
             None => self
@@ -97,17 +92,6 @@ impl Pages {
             &format!("{}You can close this page and go back to your agent.", account.unwrap_or_default()),
         )
     }
-}
-
-async fn read_form(body: Body) -> Result<Typed> {
-    let bytes = tokio::time::timeout(FORM_TIMEOUT, axum::body::to_bytes(body, MAX_FORM_BYTES)).await;
-    let bytes = bytes
-        .ok()
-        .and_then(Result::ok)
-        .ok_or_else(|| Error::invalid("The form is larger than 128 KiB, or took too long to send."))?;
-    Ok(url::form_urlencoded::parse(&bytes)
-        .map(|(name, value)| (name.into_owned(), value.into_owned().into()))
-        .collect())
 }
 
 fn can_try_again(error: &Error) -> bool {

@@ -6,7 +6,7 @@ use http::StatusCode;
 use secrecy::ExposeSecret;
 use url::Url;
 
-use super::{Pages, connect::FORM_TOKEN, frame::Frame};
+use super::{Pages, browser::FORM_TOKEN, frame::Frame};
 use crate::{
     engine::{connections::verify::Typed, links::redeem::OpenLink},
     host::Person,

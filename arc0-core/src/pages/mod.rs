@@ -1,6 +1,7 @@
 //! The pages that people see. They are rendered here, and load nothing from elsewhere but the
 //! host's logo.
 
+mod approval;
 mod brand;
 mod browser;
 mod callback;

@@ -1,13 +1,16 @@
 //! Which calls may run. Pure: a verdict depends on the policy and the call alone.
 
+mod condition;
 mod pattern;
 mod rule;
 #[cfg(test)]
 mod tests;
+mod verdict;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::rule::Rule;
+pub(crate) use self::verdict::{Policies, Subject, Verdict};
+pub use self::{rule::Rule, verdict::RuleOutcome};
 use crate::types::{
     action::Effect,
     error::{Error, Result},
@@ -23,15 +26,30 @@ keyword_enum! {
     pub enum Decision {
         /// It runs.
         Allow = "allow",
+        /// It is held until a person approves it.
+        Ask = "ask",
         /// It is refused.
         Deny = "deny",
     }
 }
 
-/// Rules that allow and deny actions.
+keyword_enum! {
+    /// Who decides a held call.
+    #[derive(Default)]
+    #[non_exhaustive]
+    pub enum Approver {
+        /// The user whose agent made it.
+        #[default]
+        User = "user",
+        /// Any admin of the project.
+        Admin = "admin",
+    }
+}
+
+/// Rules that allow, hold and deny calls.
 ///
-/// Order doesn't matter: deny beats allow. Where no rule matches, reads and writes run and
-/// destructive actions don't.
+/// Order doesn't matter: deny beats ask, and ask beats allow. Where no rule matches, reads and writes
+/// run and destructive actions ask.
 ///
 /// ```
 /// use arc0_core::{Policy, Rule};
@@ -66,24 +84,6 @@ struct Defaults {
     write: Option<Decision>,
     #[serde(skip_serializing_if = "Option::is_none")]
     destructive: Option<Decision>,
-}
-
-/// A call, as rules see it.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Subject<'a> {
-    /// `{app}_{action}`, whatever tool or label reached it.
-    pub(crate) action: &'a str,
-    pub(crate) effect: Effect,
-    pub(crate) agent: &'a str,
-    pub(crate) user: Option<&'a str>,
-    pub(crate) groups: &'a [String],
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Verdict {
-    pub(crate) decision: Decision,
-    /// The rules that decided, or `default.{effect}`.
-    pub(crate) rules: Vec<String>,
 }
 
 impl Policy {
@@ -138,55 +138,18 @@ impl Policy {
         Ok(())
     }
 
-    /// `None` if neither a rule nor a stated default speaks of the call.
-    fn verdict(&self, subject: Subject<'_>) -> Option<Verdict> {
-        self.strictest(|rule| rule.matches(subject)).or_else(|| {
-            let stated = match subject.effect {
-                Effect::Read => self.default.read,
-                Effect::Write => self.default.write,
-                Effect::Destructive => self.default.destructive,
-            };
-            stated.map(|decision| Verdict::by_default(subject.effect, decision))
-        })
-    }
-
-    fn strictest(&self, applies: impl Fn(&Rule) -> bool) -> Option<Verdict> {
-        let matching: Vec<(usize, &Rule)> = self.rules.iter().enumerate().filter(|(_, rule)| applies(rule)).collect();
-        let decision = matching.iter().map(|(_, rule)| rule.decision).max()?;
-        let deciding = matching.iter().filter(|(_, rule)| rule.decision == decision);
-        Some(Verdict { decision, rules: deciding.map(|(index, rule)| rule.title(*index)).collect() })
+    /// Each rule with its name.
+    pub(crate) fn rules(&self) -> impl Iterator<Item = (String, &Rule)> {
+        self.rules.iter().enumerate().map(|(index, rule)| (rule.title(index), rule))
     }
 }
 
-/// The policies over one project: the builder's, and the project's own, which can only tighten it.
-#[derive(Clone, Copy)]
-pub(crate) struct Policies<'a> {
-    pub(crate) host: &'a Policy,
-    pub(crate) project: Option<&'a Policy>,
-}
-
-impl Policies<'_> {
-    pub(crate) fn decide(self, subject: Subject<'_>) -> Verdict {
-        let host = self.host.verdict(subject).unwrap_or_else(|| {
-            let decision = if subject.effect == Effect::Destructive { Decision::Deny } else { Decision::Allow };
-            Verdict::by_default(subject.effect, decision)
-        });
-        match self.project.and_then(|policy| policy.verdict(subject)) {
-            Some(project) if project.decision > host.decision => project,
-            _ => host,
+impl Defaults {
+    fn of(&self, effect: Effect) -> Option<Decision> {
+        match effect {
+            Effect::Read => self.read,
+            Effect::Write => self.write,
+            Effect::Destructive => self.destructive,
         }
-    }
-
-    /// A built-in answers only to rules that spell out its name. Otherwise a policy that allows a
-    /// few actions and nothing else would also remove the tools that reach them.
-    pub(crate) fn decide_built_in(self, subject: Subject<'_>) -> Option<Verdict> {
-        let verdict = |policy: &Policy| policy.strictest(|rule| rule.names(subject.action) && rule.matches(subject));
-        self.project.into_iter().chain([self.host]).filter_map(verdict).max_by_key(|verdict| verdict.decision)
-    }
-}
-
-impl Verdict {
-    fn by_default(effect: Effect, decision: Decision) -> Self {
-        Self { decision, rules: vec![format!("default.{effect}")] }
     }
 }

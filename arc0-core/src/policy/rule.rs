@@ -1,19 +1,24 @@
 use serde::{Deserialize, Serialize};
 
-use super::{Decision, Subject, pattern};
+use super::{
+    Approver, Decision, Subject,
+    condition::{Condition, Facts},
+    pattern,
+};
 use crate::types::{
     action::Effect,
     error::{Error, Result},
     text::{one_line, quoted},
 };
 
-/// One rule of a [`Policy`](super::Policy). It applies to a call that fits every list that is set.
+/// One rule of a [`Policy`](super::Policy). It applies to a call that fits every list that is set,
+/// and its condition.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Rule {
     #[serde(skip_serializing_if = "Option::is_none")]
     name: Option<String>,
-    pub(super) decision: Decision,
+    pub(crate) decision: Decision,
     #[serde(skip_serializing_if = "Option::is_none")]
     actions: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -24,12 +29,26 @@ pub struct Rule {
     users: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     groups: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    when: Option<Condition>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    approver: Option<Approver>,
 }
 
 impl Rule {
     /// A rule that lets calls run. Refusals and the audit log cite its name.
     pub fn allow(name: impl Into<String>) -> Self {
         Self::new(name.into(), Decision::Allow)
+    }
+
+    /// A rule that holds calls until the user approves them.
+    pub fn ask(name: impl Into<String>) -> Self {
+        Self::new(name.into(), Decision::Ask)
+    }
+
+    /// A rule that holds calls until an admin approves them.
+    pub fn ask_admin(name: impl Into<String>) -> Self {
+        Self { approver: Some(Approver::Admin), ..Self::ask(name) }
     }
 
     /// A rule that refuses calls. Refusals and the audit log cite its name.
@@ -62,8 +81,24 @@ impl Rule {
         Self { groups: list(groups), ..self }
     }
 
+    /// Only calls for which this CEL expression is true. It can read `args`, `action`, `effect`, `agent`,
+    /// `user` and `groups`. If it can't be evaluated, a deny or ask rule applies and an allow rule doesn't.
+    pub fn when(self, condition: impl Into<String>) -> Self {
+        Self { when: Some(condition.into().into()), ..self }
+    }
+
     fn new(name: String, decision: Decision) -> Self {
-        Self { name: Some(name), decision, actions: None, effects: None, agents: None, users: None, groups: None }
+        Self {
+            name: Some(name),
+            decision,
+            actions: None,
+            effects: None,
+            agents: None,
+            users: None,
+            groups: None,
+            when: None,
+            approver: None,
+        }
     }
 
     pub(super) fn title(&self, index: usize) -> String {
@@ -75,11 +110,37 @@ impl Rule {
             && any(&self.agents, |agent| agent == subject.agent.trim())
             && any(&self.users, |user| Some(user) == subject.user.map(str::trim))
             && any(&self.groups, |group| subject.groups.iter().any(|own| own.trim() == group))
-            && any(&self.actions, |pattern| pattern::fits(pattern, subject.action))
+            && self.covers(subject.action)
     }
 
-    pub(super) fn names(&self, action: &str) -> bool {
-        self.actions.iter().flatten().any(|pattern| pattern.trim().eq_ignore_ascii_case(action))
+    /// Whether it applies to a call that its lists match, if that is known, and any fault of its condition.
+    pub(super) fn applies(&self, facts: &Facts<'_>) -> (Option<bool>, Option<String>) {
+        match self.when.as_ref().map_or(Some(Ok(true)), |when| when.holds(facts)) {
+            // Otherwise an agent could switch a rule off by leaving out a field.
+            Some(Err(fault)) => (Some(self.decision != Decision::Allow), Some(fault)),
+            holds => (holds.and_then(Result::ok), None),
+        }
+    }
+
+    pub(super) fn approver(&self) -> Approver {
+        self.approver.unwrap_or_default()
+    }
+
+    pub(crate) fn patterns(&self) -> impl Iterator<Item = &str> {
+        self.actions.iter().flatten().map(|pattern| pattern.trim())
+    }
+
+    pub(crate) fn covers(&self, action: &str) -> bool {
+        any(&self.actions, |pattern| pattern::fits(pattern, action))
+    }
+
+    /// The arguments that its condition names.
+    pub(crate) fn argument_names(&self) -> &[String] {
+        self.when.as_ref().map_or(&[], Condition::argument_names)
+    }
+
+    pub(crate) fn names(&self, action: &str) -> bool {
+        self.patterns().any(|pattern| pattern.eq_ignore_ascii_case(action))
     }
 
     /// Refuses what could never match, because a deny rule that never matches is a hole.
@@ -97,7 +158,13 @@ impl Rule {
         if [&self.agents, &self.users, &self.groups].into_iter().flatten().flatten().any(|name| name.trim() == "*") {
             return Err(Error::invalid("`*` works only in `actions`. Leave the field out to match all"));
         }
-        self.actions.iter().flatten().try_for_each(|pattern| check_pattern(pattern.trim()))
+        if self.approver.is_some() && self.decision != Decision::Ask {
+            return Err(Error::invalid("`approver` goes only with the decision `ask`"));
+        }
+        if let Some(fault) = self.when.as_ref().and_then(Condition::fault) {
+            return Err(Error::invalid(format!("`when`: {fault}")));
+        }
+        self.patterns().try_for_each(check_pattern)
     }
 }
 

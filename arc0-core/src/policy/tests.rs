@@ -1,5 +1,7 @@
 use proptest::prelude::*;
 
+use serde_json::{Value, json};
+
 use super::*;
 
 fn call(action: &str, effect: Effect) -> Subject<'_> {
@@ -7,7 +9,11 @@ fn call(action: &str, effect: Effect) -> Subject<'_> {
 }
 
 fn decide(host: &Policy, project: Option<&Policy>, subject: Subject<'_>) -> Verdict {
-    Policies { host, project }.decide(subject)
+    Policies { host, project, by_name_only: false }.decide(subject, None)
+}
+
+fn decide_with(host: &Policy, project: Option<&Policy>, subject: Subject<'_>, arguments: &Value) -> Verdict {
+    Policies { host, project, by_name_only: false }.decide(subject, arguments.as_object())
 }
 
 #[test]
@@ -34,11 +40,11 @@ fn verdicts_name_their_rules() {
     for (action, effect, decision, rule) in [
         ("gitea_get_file", Effect::Read, Decision::Allow, "default.read"),
         ("gitea_create_repo", Effect::Write, Decision::Deny, "default.write"),
-        ("gitea_drop_repo", Effect::Destructive, Decision::Deny, "default.destructive"),
+        ("gitea_drop_repo", Effect::Destructive, Decision::Ask, "default.destructive"),
         ("gitea_create_issue", Effect::Write, Decision::Allow, "issues"),
         ("gitea_delete_issue", Effect::Destructive, Decision::Deny, "rule 2"),
     ] {
-        assert_eq!(decide(&policy, None, call(action, effect)), Verdict { decision, rules: vec![rule.into()] });
+        assert_eq!(decide(&policy, None, call(action, effect)), Verdict::new(decision, Approver::User, rule.into()));
     }
 }
 
@@ -60,12 +66,70 @@ fn a_rule_that_could_not_work_is_refused_with_the_cause() {
         ("actions = ['gitea.*']", "may hold only"),
         ("actions = ['gitea']", "names no action"),
         ("agents = ['*']", "works only in `actions`"),
+        ("approver = 'admin'", "goes only with the decision `ask`"),
+        ("wen = 'true'", "line 3"),
+        ("when = 'true && arg.amount > 5'", "rule 1: `when`: line 1, column 9: there is no variable `arg`"),
+        (r#"when = "args.to.endswith('x')""#, "there is no function `endswith`"),
+        (r#"when = "true &&\n  usr == 'x'""#, "line 2, column 3"),
+        ("when = 'args.to.exists(a, b == a)'", "no variable `b`"),
+        ("when = 'user.id == 1'", "`user` has no field `id`"),
+        ("when = 'args.amount >'", "line 1, column 14"),
+        ("when = 'args.to.matches(\"(\")'", "is not a regular expression"),
+        ("when = 'agent'", "must be true or false"),
+        ("when = '1 + \"a\" == 2'", "`when`"),
+        ("when = ' '", "1 to 2,000 bytes"),
         ("effects = ['delete']", "`delete` is not one of: read, write, destructive"),
     ] {
         let error = Policy::from_toml(&format!("[[rules]]\ndecision = 'deny'\n{line}")).unwrap_err();
         assert!(error.message().contains(cause), "{error}");
     }
     assert!(Policy::from_toml(&"#".repeat(600_000)).unwrap_err().message().contains("512 KiB"));
+}
+
+#[test]
+fn a_deep_condition_is_refused_and_a_long_one_is_not() {
+    let check = |when: String| Policy::new().rule(Rule::deny("r").when(when)).check();
+    for (open, close) in
+        [("(", ")"), ("[", "]"), ("!(", ")"), ("", ".a"), ("", "+1"), ("", "[0]"), ("f(", ")"), ("a?b:", "")]
+    {
+        assert!(check(format!("{}args{}", open.repeat(450), close.repeat(450))).is_err(), "{open}{close}");
+    }
+    check(["args.a == 1"; 120].join(" || ")).unwrap();
+    let deepest = (1..)
+        .map(|depth| format!("args.a{} > 0", "+1".repeat(depth)))
+        .take_while(|when| check(when.clone()).is_ok())
+        .last()
+        .unwrap();
+    let policy = Policy::new().rule(Rule::deny("r").when(deepest));
+    assert_eq!(decide_with(&policy, None, call("a_b", Effect::Read), &json!({ "a": -99 })).decision, Decision::Allow);
+}
+
+#[test]
+fn conditions_read_the_call() {
+    for (when, arguments, holds) in [
+        ("args.amount + 1 > 5000", json!({ "amount": 5000 }), Some(true)),
+        ("args.amount > 5000", json!({ "amount": 5000.5 }), Some(true)),
+        ("args.amount == 5000", json!({ "amount": 5000.0 }), Some(true)),
+        ("args.amount > 5000", json!({ "amount": u64::MAX }), Some(true)),
+        ("args.amount > 5000", json!({ "amount": -1 }), Some(false)),
+        ("args.amount > 5000", json!({ "amount": "9000" }), None),
+        ("args.amount > 5000", json!({ "amount": null }), None),
+        ("args.amount > 5000", json!({}), None),
+        ("args.flag", json!({ "flag": 1 }), None),
+        ("has(args.amount) && args.amount > 5000", json!({}), Some(false)),
+        ("args.to.all(to, to.lowerAscii().endsWith('@a.test'))", json!({ "to": ["x@A.test"] }), Some(true)),
+        ("args['a[b]'].matches('^x+$') && type(args.n) == int", json!({ "a[b]": "xx", "n": 1 }), Some(true)),
+        ("[user, agent, action, effect] == ['ann', 'bot', 'a_b', 'read'] && !('x' in groups)", json!({}), Some(true)),
+        ("args.n.all(a, args.n.all(b, true))", json!({ "n": vec![0; 1_000] }), None),
+    ] {
+        let says = |rule: Rule, otherwise| {
+            let policy = Policy::new().by_default(Effect::Read, otherwise).rule(rule.when(when));
+            policy.check().unwrap();
+            decide_with(&policy, None, call("a_b", Effect::Read), &arguments).decision
+        };
+        assert_eq!(says(Rule::deny("r"), Decision::Allow) == Decision::Deny, holds.unwrap_or(true), "{when}");
+        assert_eq!(says(Rule::allow("r"), Decision::Deny) == Decision::Allow, holds.unwrap_or(false), "{when}");
+    }
 }
 
 fn reference_fits(pattern: &[u8], name: &[u8]) -> bool {
@@ -82,16 +146,74 @@ fn any_effect() -> impl Strategy<Value = Effect> + Clone {
     prop::sample::select(vec![Effect::Read, Effect::Write, Effect::Destructive])
 }
 
-fn any_rules() -> impl Strategy<Value = Vec<Rule>> {
-    let rule = (any::<bool>(), "[ab*]{1,3}", any_effect(), any_effect()).prop_map(|(allow, pattern, one, other)| {
-        let rule = if allow { Rule::allow("r") } else { Rule::deny("r") };
-        rule.actions([pattern]).effects([one, other])
-    });
-    prop::collection::vec(rule, 0..6)
+/// A rule as plain data, for the reference to read.
+#[derive(Clone, Debug)]
+struct Plain {
+    decision: Decision,
+    admin: bool,
+    pattern: String,
+    effect: Option<Effect>,
+    group: Option<&'static str>,
+    when: usize,
 }
 
-fn policy_of(rules: &[Rule]) -> Policy {
-    rules.iter().cloned().fold(Policy::new(), Policy::rule)
+type Meaning = fn(Option<i64>) -> Option<bool>;
+type PlainPolicy = (Vec<Plain>, Option<Decision>);
+
+/// Each condition with its meaning, given `args.n`. `None` is an error.
+const CONDITIONS: [(&str, Meaning); 7] = [
+    ("true", |_| Some(true)),
+    ("args.n > 1", |n| n.map(|n| n > 1)),
+    ("args.n == 0", |n| n.map(|n| n == 0)),
+    ("has(args.n)", |n| Some(n.is_some())),
+    ("agent == 'other' && args.n > 0", |_| Some(false)),
+    ("args.n > 0 || user == 'ann'", |_| Some(true)),
+    ("int(agent) > 0", |_| None),
+];
+
+fn any_policy() -> impl Strategy<Value = PlainPolicy> {
+    let decision = || prop::sample::select(vec![Decision::Allow, Decision::Ask, Decision::Deny]);
+    let group = prop::option::of(prop::sample::select(vec!["in", "out"]));
+    let rule =
+        (decision(), any::<bool>(), "[ab*]|[ab]?\\*", prop::option::of(any_effect()), group, 0..CONDITIONS.len())
+            .prop_map(|(decision, admin, pattern, effect, group, when)| Plain {
+                decision,
+                admin,
+                pattern,
+                effect,
+                group,
+                when,
+            });
+    (prop::collection::vec(rule, 0..6), prop::option::of(decision()))
+}
+
+fn policy_of((rules, default): &PlainPolicy, effect: Effect) -> Policy {
+    let rules = rules.iter().map(|rule| {
+        json!({
+            "decision": rule.decision,
+            "approver": (rule.admin && rule.decision == Decision::Ask).then_some("admin"),
+            "actions": [rule.pattern],
+            "effects": rule.effect.map(|effect| [effect]),
+            "groups": rule.group.map(|group| [group]),
+            "when": CONDITIONS[rule.when].0,
+        })
+    });
+    serde_json::from_value(json!({ "rules": rules.collect::<Value>(), "default": { effect.as_str(): default } }))
+        .unwrap()
+}
+
+/// The decision, and whether an admin must approve.
+fn reference((rules, default): &PlainPolicy, action: &str, effect: Effect, n: Option<i64>) -> Option<(Decision, bool)> {
+    let applying = rules.iter().filter(|rule| {
+        reference_fits(rule.pattern.as_bytes(), action.as_bytes())
+            && rule.effect.is_none_or(|own| own == effect)
+            && rule.group != Some("out")
+            && CONDITIONS[rule.when].1(n).unwrap_or(rule.decision != Decision::Allow)
+    });
+    applying
+        .map(|rule| (rule.decision, rule.admin && rule.decision == Decision::Ask))
+        .max()
+        .or(default.map(|default| (default, false)))
 }
 
 proptest! {
@@ -103,21 +225,31 @@ proptest! {
     }
 
     #[test]
-    fn deny_wins_in_any_order(mut rules in any_rules(), action in "[ab]{1,3}", effect in any_effect()) {
-        let subject = call(&action, effect);
-        let says = |decision| rules.iter().any(|rule| rule.decision == decision && rule.matches(subject));
-        let runs = !says(Decision::Deny) && (says(Decision::Allow) || effect != Effect::Destructive);
+    fn the_evaluator_agrees_with_a_plain_reference_in_any_order(
+        mut host in any_policy(), project in any_policy(), action in "[ab]", effect in any_effect(), n in prop::option::of(0..3_i64),
+    ) {
+        let groups = ["in".to_owned()];
+        let subject = Subject { groups: &groups, ..call(&action, effect) };
+        let usual = if effect == Effect::Destructive { Decision::Ask } else { Decision::Allow };
+        let alone = reference(&host, &action, effect, n).unwrap_or((usual, false));
+        let expected = alone.max(reference(&project, &action, effect, n).unwrap_or(alone));
+        let arguments = n.map_or(json!({}), |n| json!({ "n": n }));
         for _ in 0..2 {
-            prop_assert_eq!(decide(&policy_of(&rules), None, subject).decision == Decision::Allow, runs);
-            rules.reverse();
+            let verdict = decide_with(&policy_of(&host, effect), Some(&policy_of(&project, effect)), subject, &arguments);
+            prop_assert_eq!((verdict.decision, verdict.approver == Approver::Admin), expected);
+            prop_assert!(!verdict.rules.is_empty());
+            host.0.reverse();
         }
     }
 
     #[test]
-    fn a_project_only_tightens(host in any_rules(), project in any_rules(), action in "[ab]{1,3}", effect in any_effect()) {
-        let (host, project, subject) = (policy_of(&host), policy_of(&project), call(&action, effect));
-        let alone = decide(&host, None, subject);
-        prop_assert!(decide(&host, Some(&project), subject).decision >= alone.decision);
-        prop_assert_eq!(decide(&host, Some(&Policy::new()), subject), alone);
+    fn no_arguments_fare_better_than_the_list_says(host in any_policy(), project in any_policy(), action in "[ab]", effect in any_effect()) {
+        let (host, project, subject) = (policy_of(&host, effect), policy_of(&project, effect), call(&action, effect));
+        let listed = decide(&host, Some(&project), subject);
+        for arguments in [json!({}), json!({ "n": 0 }), json!({ "n": 2 }), json!({ "n": "x" })] {
+            let called = decide_with(&host, Some(&project), subject, &arguments).decision;
+            prop_assert!(called >= listed.decision);
+            prop_assert!(called != Decision::Ask || listed.may_ask);
+        }
     }
 }

@@ -7,7 +7,7 @@ use url::Url;
 
 use super::ProviderError;
 use crate::{
-    net::HttpClient,
+    net::{HttpClient, NetError, Request, Response, Tap},
     types::{
         app::{AuthMethod, FieldValues},
         field::MIN_KEY_BYTES,
@@ -26,6 +26,8 @@ pub struct Access {
     pub(crate) now: OffsetDateTime,
     /// A rejection costs only a refresh, so it needn't be made sure of.
     pub(crate) will_refresh: bool,
+    /// Set if the caller wants the reply as a stream.
+    pub(crate) tap: Option<Tap>,
 }
 
 impl Access {
@@ -58,6 +60,14 @@ impl Access {
     /// The client to send the credential with.
     pub fn http(&self) -> &HttpClient {
         &self.http
+    }
+
+    /// Sends the request whose reply is the action's result.
+    pub(crate) async fn send_action(&self, request: Request) -> Result<Response, NetError> {
+        match &self.tap {
+            Some(tap) => tap.take_over(self.http.open(request).await?).await,
+            None => self.http.send(request).await,
+        }
     }
 
     /// The app's first base URL, with this connection's fields filled in.

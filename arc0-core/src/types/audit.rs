@@ -17,8 +17,8 @@ pub struct AuditEntry {
     pub project: String,
     /// `call`, or a change such as `connection.created` or `key.revoked`.
     pub event: String,
-    /// `started` (a write is about to be sent), `ok`, `refused`, `failed`, or `unknown` (a write
-    /// may or may not have arrived).
+    /// `started` (a write is about to be sent), `ok`, `refused`, `held` (for approval), `failed`, or
+    /// `unknown` (a write may or may not have arrived).
     pub outcome: String,
     /// Shared by the entries of one call.
     pub call_id: Option<String>,

@@ -29,6 +29,16 @@ keyword_enum! {
         PolicyDenied = "policy_denied",
         /// The action changes data, and the connection doesn't allow that.
         ReadOnly = "read_only",
+        /// The action has been switched off on this connection.
+        ToolDisabled = "tool_disabled",
+        /// The call is held until a person decides. The details have its `approvalId` and `url`.
+        ApprovalRequired = "approval_required",
+        /// The person said no.
+        ApprovalDenied = "approval_denied",
+        /// The approval has been decided, or has expired.
+        AlreadyDecided = "already_decided",
+        /// The `Idempotency-Key` was used for another call.
+        IdempotencyConflict = "idempotency_conflict",
         /// The user must agree first.
         ConfirmationRequired = "confirmation_required",
         /// The connection needs fresh authorization.
@@ -47,9 +57,9 @@ keyword_enum! {
         KeyInUse = "key_in_use",
         /// An input or a count is past its documented limit.
         LimitExceeded = "limit_exceeded",
-        /// The provider has asked for a pause, or the action is at its limit.
+        /// The caller or the action is at its limit, or the provider has asked for a pause.
         RateLimited = "rate_limited",
-        /// Others kept changing the same record. Try again.
+        /// Someone else has changed the same thing meanwhile.
         RevisionConflict = "revision_conflict",
         /// The provider failed, refused or could not be reached.
         ProviderError = "provider_error",
@@ -104,8 +114,33 @@ impl Error {
         json!({ "error": error })
     }
 
-    pub(crate) fn new(code: ErrorCode, message: impl Into<String>) -> Self {
+    /// A refusal for a [`Capability`](crate::Capability) to return. The agent reads the message.
+    pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
         Self { code, message: message.into(), details: Box::default(), source: None }
+    }
+
+    /// The inverse of [`to_json`](Self::to_json).
+    pub(crate) fn from_json(json: &Value) -> Self {
+        let mut details = json.get("error").and_then(Value::as_object).cloned().unwrap_or_default();
+        let mut take =
+            |name: &str| details.remove(name).and_then(|text| Some(text.as_str()?.to_owned())).unwrap_or_default();
+        let error = Self::new(take("code").parse().unwrap_or(ErrorCode::Internal), take("message"));
+        Self { details: details.into(), ..error }
+    }
+
+    /// Says that a write may have been made.
+    pub(crate) fn outcome_unknown(self) -> Self {
+        self.with_detail("outcomeUnknown", true)
+    }
+
+    pub(crate) fn is_outcome_unknown(&self) -> bool {
+        self.details.contains_key("outcomeUnknown")
+    }
+
+    /// For a step of something larger, which is not safe to repeat as a whole.
+    pub(crate) fn not_retryable(mut self) -> Self {
+        self.details.remove("retryable");
+        self
     }
 
     pub(crate) fn invalid(message: impl Into<String>) -> Self {
@@ -135,7 +170,9 @@ impl Error {
         self
     }
 
-    pub(crate) fn with_detail(mut self, name: &str, value: impl Serialize) -> Self {
+    /// Adds a fact for the agent, such as the current revision.
+    #[must_use]
+    pub fn with_detail(mut self, name: &str, value: impl Serialize) -> Self {
         self.details.insert(name.into(), json!(value));
         self
     }

@@ -2,6 +2,7 @@
 
 use std::{fmt, str::FromStr, sync::Arc};
 
+use base64::{Engine as _, prelude::BASE64_URL_SAFE_NO_PAD as BASE64};
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -103,9 +104,34 @@ id!(
     ConnectionId, "a connection id", host_chosen, 64
 );
 id!(
-    /// Names a runtime key. It is not the secret.
+    /// Names a key. It is not the secret.
     KeyId, "a key id", host_chosen, 64
 );
+
+id!(
+    /// A group, as the host's [`Directory`](crate::Directory) names it. Up to 255 bytes.
+    GroupName, "a group's name", host_chosen, 255
+);
+id!(
+    /// Names a held call. It is no secret: whoever decides must be signed in.
+    ApprovalId, "an approval id", host_chosen, 200
+);
+
+/// It carries its project, because its page's address has nothing else.
+impl ApprovalId {
+    const PREFIX: &str = "apr_";
+    const RANDOM_BYTES: usize = 15;
+
+    pub(crate) fn random(project: &ProjectId) -> Self {
+        let bytes = [&rand::random::<[u8; Self::RANDOM_BYTES]>(), project.as_str().as_bytes()].concat();
+        Self(format!("{}{}", Self::PREFIX, BASE64.encode(bytes)).into())
+    }
+
+    pub(crate) fn project(&self) -> Option<ProjectId> {
+        let bytes = BASE64.decode(self.0.strip_prefix(Self::PREFIX)?).ok()?;
+        str::from_utf8(bytes.get(Self::RANDOM_BYTES..)?).ok()?.parse().ok()
+    }
+}
 
 impl ConnectionId {
     pub(crate) fn random() -> Self {

@@ -11,7 +11,7 @@ use super::error::{Error, Result};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Limits {
-    /// The largest request body at the MCP endpoint. Default 4 MiB.
+    /// The largest request body over MCP or REST. Default 4 MiB.
     pub request_bytes: usize,
     /// How much text a result holds before it is cut. Default 60,000, which fits the 25,000 tokens
     /// that Claude Code accepts. From 1,000 to 4 MiB.
@@ -22,6 +22,18 @@ pub struct Limits {
     pub backend_timeout: Duration,
     /// How many connections that are not revoked one user may own. Default 200, at most 1,000.
     pub connections_per_user: usize,
+    /// How many calls one agent of one user may make in a minute, in projects that have not set their
+    /// own. Default 600.
+    pub calls_per_minute: u32,
+    /// How many requests from one address may fail in a minute, at one replica, before its requests are
+    /// slowed. Default 600.
+    pub failures_per_minute: u32,
+    /// How long a held call waits for a decision, unless its key expires first. Default a day, at most 30.
+    pub approval_lifetime: Duration,
+    /// How many calls one [`ServiceCaller`](crate::ServiceCaller) may make in a minute. Default 6,000.
+    pub service_calls_per_minute: u32,
+    /// How much a service caller's stream may hold. Default 4 GiB.
+    pub stream_bytes: u64,
 }
 
 impl Default for Limits {
@@ -32,6 +44,11 @@ impl Default for Limits {
             provider_timeout: Duration::from_secs(30),
             backend_timeout: Duration::from_secs(10),
             connections_per_user: 200,
+            calls_per_minute: 600,
+            failures_per_minute: 600,
+            approval_lifetime: Duration::from_secs(86_400),
+            service_calls_per_minute: 6_000,
+            stream_bytes: 4 << 30,
         }
     }
 }
@@ -45,6 +62,10 @@ impl Limits {
             "connections_per_user must be from 1 to 1,000"
         } else if !waits.contains(&self.provider_timeout) || !waits.contains(&self.backend_timeout) {
             "a timeout must be from 1 ms to 10 minutes"
+        } else if [self.calls_per_minute, self.failures_per_minute, self.service_calls_per_minute].contains(&0) {
+            "a rate limit must be at least 1"
+        } else if !(1..=30 * 86_400).contains(&self.approval_lifetime.as_secs()) {
+            "approval_lifetime must be from a second to 30 days"
         } else {
             return Ok(());
         };

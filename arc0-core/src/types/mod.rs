@@ -15,6 +15,7 @@ pub(crate) mod limits;
 pub(crate) mod listing;
 pub(crate) mod oauth;
 pub(crate) mod output;
+pub(crate) mod permission;
 pub(crate) mod public_url;
 pub(crate) mod scrub;
 pub(crate) mod secret;

@@ -6,6 +6,9 @@ use super::{
     text::quoted,
 };
 
+/// The REST door's routes start with this.
+pub(crate) const REST: &str = "/api/agent/v1";
+
 /// Where browsers and agents reach arc0. It may have a path.
 #[derive(Clone, Debug)]
 pub(crate) struct PublicUrl(Url);

@@ -18,7 +18,7 @@ const LAYERS: u8 = 2;
 /// Two layers of `\u00XX` make one byte this long.
 const MAX_GROWTH: usize = 36;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Scrubber {
     needles: Vec<Zeroizing<String>>,
 }
@@ -44,9 +44,8 @@ impl Scrubber {
 
     /// Scrubs the first `max_bytes`. It looks beyond them, so that the cut can't leave half a secret.
     pub(crate) fn scrub_prefix(&self, text: &str, max_bytes: usize) -> String {
-        let longest = self.needles.iter().map(|needle| needle.len()).max().unwrap_or(0);
         let kept = text::prefix(text, max_bytes);
-        let searched = text::prefix(text, max_bytes.saturating_add(longest * MAX_GROWTH));
+        let searched = text::prefix(text, max_bytes.saturating_add(self.reach()));
         let mut found = self.find(searched.as_bytes(), LAYERS);
         found.sort_by_key(|range| range.start);
 
@@ -74,6 +73,37 @@ impl Scrubber {
         }
     }
 
+    /// Takes from the front of `pending` as much as is certain to hold no part of a secret that goes on
+    /// in later bytes, and returns it scrubbed.
+    pub(crate) fn scrub_front(&self, pending: &mut Vec<u8>, is_last: bool) -> Vec<u8> {
+        let mut end = if is_last { pending.len() } else { pending.len().saturating_sub(self.reach()) };
+        // Waiting for as much again keeps the cost linear.
+        if !is_last && end < self.reach() {
+            return Vec::new();
+        }
+        let mut found = self.find(pending, LAYERS);
+        found.sort_by_key(|range| range.start);
+        let (mut scrubbed, mut position) = (Vec::with_capacity(end), 0);
+        for range in found {
+            if range.start >= end {
+                break;
+            }
+            if let Some(before) = pending.get(position..range.start) {
+                scrubbed.extend_from_slice(before);
+                scrubbed.extend_from_slice(REDACTED.as_bytes());
+            }
+            position = position.max(range.end);
+            end = end.max(position);
+        }
+        scrubbed.extend(pending.drain(..end).skip(position));
+        scrubbed
+    }
+
+    /// The most bytes that one secret can take up.
+    fn reach(&self) -> usize {
+        self.needles.iter().map(|needle| needle.len()).max().unwrap_or(0) * MAX_GROWTH
+    }
+
     pub(crate) fn finds(&self, text: &str) -> bool {
         !self.find(text.as_bytes(), LAYERS).is_empty()
     }
@@ -87,7 +117,12 @@ impl Scrubber {
             return found;
         }
         for view in ESCAPES.iter().filter_map(|escape| Decoded::new(text, escape)) {
-            found.extend(self.find(&view.bytes, layers - 1).into_iter().map(|range| view.source_of(range)));
+            found.extend(self.find(&view.bytes, layers - 1).into_iter().map(|range| {
+                let Range { start, end } = view.source_of(range);
+                // The line break after a secret is not part of it.
+                let breaks = text.iter().take(end).rev().take_while(|byte| matches!(byte, b'\r' | b'\n')).count();
+                start..end - breaks
+            }));
         }
         found
     }

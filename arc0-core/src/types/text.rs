@@ -21,6 +21,21 @@ pub(crate) fn one_line(text: &str, max_bytes: usize) -> String {
     shortened(text, max_bytes).replace(hides_text, " ")
 }
 
+/// Indented JSON in which every character can be seen: those that hide or reorder text are escaped.
+pub(crate) fn visible_json(value: &serde_json::Value) -> String {
+    let mut shown = String::new();
+    for c in format!("{value:#}").chars() {
+        // What `Debug` escapes, it can't print. A letter before it keeps accents from counting.
+        let is_hidden = !c.is_ascii() && format!("a{c}").escape_debug().count() > 2;
+        let is_blank = matches!(c, '\u{7F}' | '\u{34F}' | '\u{115F}' | '\u{1160}' | '\u{2800}' | '\u{3164}' | '\u{FE00}'..='\u{FE0F}' | '\u{FFA0}' | '\u{E0100}'..);
+        match is_hidden || is_blank {
+            true => shown.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}"))),
+            false => shown.push(c),
+        }
+    }
+    shown
+}
+
 /// `text` as it is cited in an error message.
 pub(crate) fn quoted(text: &str) -> String {
     format!("`{}`", one_line(text, 80))

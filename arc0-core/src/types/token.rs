@@ -15,9 +15,10 @@ use super::{
 const SECRET_BYTES: usize = 32;
 const MAX_TOKEN_BYTES: usize = 256;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum TokenKind {
     RuntimeKey,
+    ServiceCredential,
     Link,
     #[cfg(feature = "server")]
     SignInCode,
@@ -30,6 +31,7 @@ impl TokenKind {
     fn prefix(self) -> &'static str {
         match self {
             Self::RuntimeKey => "arc0_rk_",
+            Self::ServiceCredential => "arc0_sc_",
             Self::Link => "arc0_ln_",
             #[cfg(feature = "server")]
             Self::SignInCode => "arc0_si_",
@@ -41,6 +43,7 @@ impl TokenKind {
 
 #[derive(Clone)]
 pub(crate) struct Token {
+    pub(crate) kind: TokenKind,
     pub(crate) project: ProjectId,
     pub(crate) user: UserTag,
     pub(crate) digest: Digest,
@@ -48,11 +51,11 @@ pub(crate) struct Token {
 }
 
 impl Token {
-    pub(crate) fn generate(kind: TokenKind, project: &ProjectId, user: &UserId) -> Self {
-        let user = UserTag::of(project, user);
+    pub(crate) fn generate(kind: TokenKind, project: &ProjectId, user: Option<&UserId>) -> Self {
+        let user = user.map_or(UserTag([0; 12]), |user| UserTag::of(project, user));
         let payload = [&rand::random::<[u8; SECRET_BYTES]>(), user.0.as_slice(), project.as_str().as_bytes()].concat();
         let text = format!("{}{}", kind.prefix(), BASE64.encode(payload));
-        Self { project: project.clone(), user, digest: Digest::of(&[&text]), secret: text.into() }
+        Self { kind, project: project.clone(), user, digest: Digest::of(&[&text]), secret: text.into() }
     }
 
     pub(crate) fn parse(kind: TokenKind, text: &str) -> Option<Self> {
@@ -62,7 +65,7 @@ impl Token {
         let payload = BASE64.decode(text.strip_prefix(kind.prefix())?).ok()?;
         let (user, project) = payload.get(SECRET_BYTES..)?.split_first_chunk()?;
         let project = str::from_utf8(project).ok()?.parse().ok()?;
-        Some(Self { project, user: UserTag(*user), digest: Digest::of(&[text]), secret: text.into() })
+        Some(Self { kind, project, user: UserTag(*user), digest: Digest::of(&[text]), secret: text.into() })
     }
 
     pub(crate) fn expose(&self) -> &str {

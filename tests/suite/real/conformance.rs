@@ -56,6 +56,31 @@ impl Provider for Fixture {
     }
 }
 
+fn with_resources_and_prompts(builder: Builder) -> Builder {
+    let about = "A fixture.";
+    let image = || Content::Image(Blob { mime_type: "image/png".into(), base64: "AAAA".into() });
+    let embedded = Prompt::new("test_prompt_with_embedded_resource", about, async |_, values| {
+        Ok(vec![Content::Document {
+            uri: values["resourceUri"].clone(),
+            mime_type: Some("text/plain".into()),
+            text: "Text.".into(),
+        }])
+    });
+    let with_arguments = Prompt::new("test_prompt_with_arguments", about, async |_, values| {
+        Ok(vec![Content::Text(format!("{values:?}"))])
+    });
+    builder
+        .resource(Resource::new("text", "test://static-text", about, async |_, _| Ok("Text.")))
+        .resource(
+            Resource::new("binary", "test://static-binary", about, async |_, _| Ok([0xFF])).mime_type("image/png"),
+        )
+        .resource(Resource::new("data", "test://template/{id}/data", about, async |_, values| Ok(values["id"].clone())))
+        .prompt(Prompt::new("test_simple_prompt", about, async |_, _| Ok(vec![Content::Text("Text.".into())])))
+        .prompt(Prompt::new("test_prompt_with_image", about, move |_, _| std::future::ready(Ok(vec![image()]))))
+        .prompt(with_arguments.argument("arg1", about).argument("arg2", about))
+        .prompt(embedded.argument("resourceUri", about))
+}
+
 async fn world() -> (World, Endpoint) {
     let world = World::bare(|builder, _| builder.app(Fixture).tool_mode(ToolMode::Direct)).await;
     world.connect("test").await;
@@ -70,7 +95,7 @@ async fn only_the_listed_conformance_checks_fail() {
     let (listener, origin) = listen().await;
     let builder =
         Arc0::builder(&origin).storage(arc0_storage_memory::MemoryStorage::new()).vault(LocalVault::ephemeral());
-    let arc0 = builder.app(Fixture).tool_mode(ToolMode::Direct).build().await.unwrap();
+    let arc0 = with_resources_and_prompts(builder).app(Fixture).tool_mode(ToolMode::Direct).build().await.unwrap();
     ReadyConnection::new(arc0.user("ann").connect("test")).add().await.unwrap();
     let key = arc0.user("ann").mcp_endpoint("suite").await.unwrap().key;
     let with_key = arc0.service().map_request(move |mut request: Request| {

@@ -40,7 +40,7 @@ async fn play(scenario: Value) -> Result<()> {
             .tools()
             .await?
             .into_iter()
-            .skip(4)
+            .skip(5)
             .map(|tool| {
                 let samples = tool.input_schema["properties"]
                     .as_object()

@@ -2,7 +2,7 @@
 
 use axum::{Router, response::Html, routing::get};
 
-use super::process::Chromium;
+use super::process::{Chromium, Driven, node};
 use crate::support::*;
 
 /// A single-page app: it has a bearer token, and no cookie.
@@ -57,4 +57,44 @@ async fn the_other_pages_fit_a_phone() {
         browser.step("screenshot", name).await;
         world.clock.advance(seconds(200));
     }
+}
+
+#[tokio::test]
+#[ignore = "needs real servers and clients: tests/real/run"]
+async fn an_approval_shows_markup_and_hidden_characters_as_text() {
+    let world = World::with(|builder, _| builder.brand(Brand::new("Acme"))).await;
+    world.connect("acme").await;
+    let text = format!(
+        "</pre><script>throw 1</script><img src=x onerror=alert(1)> é\u{202E}gpj.exe\u{200B}\u{E0041} {}",
+        "w".repeat(200)
+    );
+    let arguments = json!({ "method": "DELETE", "path": "/notes/1", "body": { "<b>": text } });
+    let held = world.ann().agent("<i>bot</i>").call("acme__request", arguments.clone()).await.unwrap_err();
+    let mut browser = Chromium::signed_in(&world.url, "ann").await;
+    let shown = browser.text_after("open", held.detail("url").unwrap().clone()).await;
+    assert_has(&shown, "<i>bot</i>");
+    assert_has(&shown, r"</pre><script>throw 1</script><img src=x onerror=alert(1)> é\u202egpj.exe\u200b\udb40\udc41");
+    let json = &shown[shown.find('{').unwrap()..=shown.rfind('}').unwrap()];
+    assert_eq!(serde_json::from_str::<Value>(json).unwrap(), arguments);
+    browser.step("screenshot", "approval").await;
+
+    assert_has(browser.text_after("click", "button[value=approve]").await, "Approved and done");
+    assert_eq!(world.upstream.last().json(), arguments["body"]);
+    browser.step("screenshot", "approved").await;
+}
+
+#[tokio::test]
+#[ignore = "needs real servers and clients: tests/real/run"]
+async fn the_official_client_opens_an_approval_by_url_elicitation() {
+    let world = World::new().await;
+    world.connect("notes").await;
+    let Endpoint { url, key, .. } = world.ann().mcp_endpoint("bot").await.unwrap();
+    let mut client = Driven::start(
+        node("client.mjs").args([url.as_str(), "2026-07-28"]).env("KEY", key.expose_secret()).env("ELICIT", "1"),
+    );
+    client.read().await;
+    let asked = client.ask(json!({ "tool": "notes_delete_note", "arguments": { "id": "1" } })).await;
+    Browser::of("ann").submit(&asked["open"].as_str().unwrap().parse().unwrap(), &[("decision", "approve")]).await;
+    assert_eq!(client.ask(json!({ "action": "accept" })).await["content"][0]["text"], r#"{"for":"ann"}"#);
+    assert_eq!(world.upstream.lines().pop().unwrap(), "DELETE /v1/notes/1");
 }

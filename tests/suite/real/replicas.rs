@@ -223,3 +223,48 @@ async fn a_replica_that_is_told_to_stop_finishes_its_calls() {
         "started\nok"
     );
 }
+
+#[tokio::test]
+#[ignore = "needs real servers and clients: tests/real/run"]
+async fn an_approved_call_runs_once_in_a_race_and_never_again_after_a_kill() {
+    let mut cluster = Cluster::start("warn").await;
+    let (agents, browser) = (cluster.connect("ann").await, Browser::forwarded("ann"));
+    let delete = async |number: usize, id: &str| {
+        agents[number % 2].call("notes_delete_note", json!({ "id": id })).await["structuredContent"]["error"].take()
+    };
+    cluster.upstream.take();
+    let held = delete(0, "1").await;
+    let form = browser.get(cluster.replicas[0].at(&held)).await;
+    let approve = async |number: usize| {
+        browser.post(&cluster.replicas[number % 2].at(&held), &form, &[("decision", "approve")]).await.status
+    };
+    let (statuses, _) =
+        tokio::join!(join_all((0..50).map(approve)), join_all((0..50).map(|number| delete(number, "1"))));
+    assert_eq!((statuses, cluster.upstream.lines()), (vec![303; 50], vec!["DELETE /v1/notes/1".into()]));
+
+    cluster.upstream.answer_later(|_| std::future::pending());
+    let held = delete(0, "2").await;
+    let page = cluster.replicas[0].at(&held);
+    let approving =
+        tokio::spawn(async move { Browser::forwarded("ann").submit(&page, &[("decision", "approve")]).await });
+    eventually(async || !cluster.upstream.take().is_empty()).await;
+    approving.abort();
+    cluster.replicas[0].process.kill().await.unwrap();
+    assert_eq!(delete(1, "2").await["status"], "running");
+
+    // A third replica, whose clock can be moved on.
+    let clock = TestClock::new();
+    let builder = Arc0::builder("http://localhost")
+        .storage(arc0_storage_postgres::PostgresStorage::connect(&cluster.postgres.url).await.unwrap());
+    let builder =
+        builder.vault(LocalVault::from_base64(&cluster.master_key).unwrap()).app(notes(&cluster.upstream.url));
+    let later = builder.clock(clock.clone()).without_worker().build().await.unwrap();
+    clock.advance(seconds(400));
+    while later.work().await.unwrap() > 0 {}
+    assert_eq!(agents[1].ask("check_approval", json!({ "approvalId": held["approvalId"] })).await["status"], "unknown");
+    assert_eq!(
+        code(later.user("ann").approvals().approve(held["approvalId"].as_str().unwrap()).await),
+        "already_decided"
+    );
+    assert_eq!((&delete(1, "2").await["outcomeUnknown"], cluster.upstream.lines().len()), (&json!(true), 0));
+}

@@ -27,7 +27,7 @@ async fn gitea_is_searched_read_and_written_from_its_own_document() {
 
     let issue = json!({ "owner": "ann", "repo": "demo", "body": { "title": "From the document" } });
     assert_eq!(code(world.call("git_issueCreateIssue", issue.clone()).await), "read_only");
-    world.ann().allow_writes(&connection.id, true).await.unwrap();
+    world.ann().edit(&connection.id).allow_writes(true).await.unwrap();
     assert!(finds("create an issue", "git_issueCreateIssue").await);
     world.call("git_issueCreateIssue", issue).await.unwrap();
     let upload = json!({ "owner": "ann", "repo": "demo", "index": 1, "body": { "attachment": { "filename": "a.txt", "text": "hi" } } });

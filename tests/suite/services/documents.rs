@@ -16,7 +16,7 @@ async fn writes_appear_once_the_connection_allows_them() {
     assert_eq!(code(world.call("pets__describe", json!({ "operation": "createPet" })).await), "read_only");
     assert_eq!(world.upstream.lines(), [""; 0]);
 
-    assert!(world.ann().allow_writes(&connection.id, true).await.unwrap().allow_writes);
+    assert!(world.ann().edit(&connection.id).allow_writes(true).await.unwrap().allow_writes);
     world.ann().reconnect(&connection.id).with_keys([("key", KEY)]).await.unwrap();
     assert!(world.tool_names().await.contains(&"pets__call_write".into()));
     assert_eq!(code(world.call("pets__call", create.clone()).await), "invalid_arguments");
@@ -48,7 +48,7 @@ async fn a_big_schema_is_shortened_and_can_be_read_in_parts() {
     let body = json!({ "name": "b", "in": "body", "schema": { "properties": fields(json!({ "$ref": "#/definitions/Inner" })) } });
     let world = open_world().await;
     let (_, connection) = world.pets(json!({ "swagger": "2.0", "paths": { "/big": { "post": { "parameters": [body] } } }, "definitions": { "Inner": inner } })).await;
-    world.ann().allow_writes(&connection.id, true).await.unwrap();
+    world.ann().edit(&connection.id).allow_writes(true).await.unwrap();
 
     let found = world.search("big").await["actions"][0].take();
     assert!(found["inputSchema"].to_string().len() <= 4_000);
@@ -195,7 +195,7 @@ async fn schemas_that_circle_or_run_on_still_check_a_call() {
     let paths = json!({ "/a": { "post": { "parameters": [{ "name": "b", "in": "body", "schema": to("Pet") }] } } });
     let world = open_world().await;
     let (_, connection) = world.pets(json!({ "swagger": "2.0", "paths": paths, "definitions": definitions })).await;
-    world.ann().allow_writes(&connection.id, true).await.unwrap();
+    world.ann().edit(&connection.id).allow_writes(true).await.unwrap();
     world.upstream.answer(|_| "ok");
     world.call("pets_post_a", json!({ "body": { "lives": 9 } })).await.unwrap();
     assert_eq!(code(world.call("pets_post_a", json!({ "body": { "lives": "nine" } })).await), "invalid_arguments");

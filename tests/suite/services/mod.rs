@@ -35,7 +35,7 @@ impl World {
 
     /// Ann's tools, without the built-ins.
     pub async fn tool_names(&self) -> Vec<String> {
-        self.ann().agent("bot").tools().await.unwrap().into_iter().skip(4).map(|tool| tool.name).collect()
+        self.ann().agent("bot").tools().await.unwrap().into_iter().skip(5).map(|tool| tool.name).collect()
     }
 }
 

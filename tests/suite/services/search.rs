@@ -13,7 +13,7 @@ async fn world() -> World {
 async fn everyday_words_find_the_action() {
     let world = open_world().await;
     let (_, connection) = world.pets(PETS).await;
-    world.ann().allow_writes(&connection.id, true).await.unwrap();
+    world.ann().edit(&connection.id).allow_writes(true).await.unwrap();
     for (query, name) in [
         ("please remove my pet", "pets_delete_pets_id"),
         ("adding pets", "pets_createPet"),

@@ -19,7 +19,7 @@ impl Client {
         REVISIONS.map(|revision| Self { revision, ..self.clone() })
     }
 
-    /// A request with no credential yet.
+    /// A request with no credential yet. Any `_meta` in `params` stands for the client's capabilities.
     pub fn request(&self, method: &str, mut params: Value) -> reqwest::RequestBuilder {
         let mut request = http().post(&self.url);
         if self.revision != "2025-03-26" {
@@ -28,12 +28,15 @@ impl Client {
         if self.revision == "2026-07-28" {
             params["_meta"] = json!({
                 "io.modelcontextprotocol/protocolVersion": self.revision,
-                "io.modelcontextprotocol/clientCapabilities": {},
+                "io.modelcontextprotocol/clientCapabilities": params["_meta"].as_object().cloned().unwrap_or_default(),
                 "io.modelcontextprotocol/clientInfo": { "name": "trusted-bot", "version": "1" },
             });
             request = request.header("mcp-method", method);
-            request =
-                params["name"].as_str().into_iter().fold(request, |request, name| request.header("mcp-name", name));
+            request = params["name"]
+                .as_str()
+                .or(params["uri"].as_str())
+                .into_iter()
+                .fold(request, |request, name| request.header("mcp-name", name));
         }
         request.json(&json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }))
     }

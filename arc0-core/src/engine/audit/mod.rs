@@ -27,6 +27,7 @@ keyword_enum! {
         Started = "started",
         Ok = "ok",
         Refused = "refused",
+Held = "held",
         Failed = "failed",
         Unknown = "unknown",
     }
@@ -108,8 +109,8 @@ impl Note {
         self
     }
 
-    pub(crate) fn user(mut self, user: &UserId) -> Self {
-        self.0.user = Some(user.to_string());
+    pub(crate) fn user<'a>(mut self, user: impl Into<Option<&'a UserId>>) -> Self {
+        self.0.user = user.into().map(ToString::to_string);
         self
     }
 

@@ -4,21 +4,23 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::{
-    connection::{Connection, ConnectionStatus, ProviderRevocation},
+    connection::{Connection, ConnectionStatus, Owner, ProviderRevocation},
     engine::{
         Engine,
         connections::{
             Among,
             intent::{Intent, Wish},
+            no_such_connection,
         },
         gate::{Admitted, Caller, Trail},
-        keys::Permission,
     },
     providers::definition::new_app::NewApp,
     types::{
+        action::Effect,
         error::{Error, ErrorCode, Result},
         keyword::keyword_enum,
         output::Output,
+        permission::Permission,
     },
 };
 
@@ -54,10 +56,12 @@ impl Engine {
         trail: &mut Trail<'_>,
     ) -> Result<Output> {
         let Manage { operation, app, label, url, spec, connection_id, confirm } = request;
-        let caller @ Caller { project, user, .. } = &admitted.caller;
+        let caller = &admitted.caller;
+        let (project, user) = (&caller.project, caller.user()?);
         trail.operation = Some(operation.as_str());
         if matches!(operation, Operation::Connect | Operation::Reconnect | Operation::Revoke) {
-            caller.require(Permission::Connect)?;
+            caller.require(&Permission::Connect)?;
+            admitted.check_effect(Effect::Write)?;
         }
         let missing = |name: &str| Error::invalid(format!("The operation {operation} needs `{name}`."));
         let id = || connection_id.as_deref().ok_or_else(|| missing("connectionId"));
@@ -66,7 +70,7 @@ impl Engine {
             Operation::ListApps => self.list_apps(admitted).await,
             Operation::List => self.list_connections(admitted, app.as_deref()).await,
             Operation::Status => {
-                let connection = self.own_connection(project, user, id()?).await?;
+                let connection = self.agents_own(admitted, id()?).await?;
                 Ok(Output::from_structured(self.for_agent(admitted, &connection)))
             }
             Operation::Connect => {
@@ -92,10 +96,16 @@ impl Engine {
                 self.offer_link(caller, intent, trail).await
             }
             Operation::Reconnect => {
-                self.offer_link(caller, self.intend_to_reconnect(project, user, id()?, None).await?, trail).await
+                let connection = self.agents_own(admitted, id()?).await?;
+                self.offer_link(
+                    caller,
+                    self.intend_to_reconnect(project, user, connection.id.as_str(), None).await?,
+                    trail,
+                )
+                .await
             }
             Operation::Revoke => {
-                let connection = self.own_connection(project, user, id()?).await?;
+                let connection = self.agents_own(admitted, id()?).await?;
                 trail.connection = Some(connection.id.clone());
                 if !confirm {
                     let message = "Ask the user whether to disconnect this very account. If they agree, call again with confirm: true.";
@@ -109,8 +119,23 @@ impl Engine {
         }
     }
 
+    /// One that the user owns, and has not kept from this agent.
+    async fn agents_own(&self, admitted: &Admitted, id: &str) -> Result<Connection> {
+        let found = self.find_connection(&admitted.caller.project, id).await?.value;
+        Some(found)
+            .filter(|found| admitted.owns(&found.owner) && found.controls.admits(&admitted.caller.agent))
+            .ok_or_else(no_such_connection)
+    }
+
+    async fn all_agents_own(&self, admitted: &Admitted, among: Among<'_>) -> Result<Vec<Connection>> {
+        let mut own =
+            self.connections_of(&admitted.caller.project, &Owner::User(admitted.caller.user()?.clone()), among).await?;
+        own.retain(|connection| connection.controls.admits(&admitted.caller.agent));
+        Ok(own)
+    }
+
     async fn list_apps(&self, admitted: &Admitted) -> Result<Output> {
-        let connections = self.connections_of(&admitted.caller.project, &admitted.caller.user, Among::Live).await?;
+        let connections = self.all_agents_own(admitted, Among::Live).await?;
         let apps = self.apps.connectable(&admitted.settings).map(|served| {
             let own: Vec<_> = connections.iter().filter(|connection| connection.app == served.id).map(|connection| self.describe(&admitted.settings, connection)).collect();
             json!({
@@ -125,7 +150,7 @@ impl Engine {
     }
 
     async fn list_connections(&self, admitted: &Admitted, app: Option<&str>) -> Result<Output> {
-        let mut connections = self.connections_of(&admitted.caller.project, &admitted.caller.user, Among::All).await?;
+        let mut connections = self.all_agents_own(admitted, Among::All).await?;
         let app = app.map(str::trim).filter(|app| !app.is_empty());
         connections.retain(|connection| admitted.settings.enables(&connection.app));
         connections.retain(|connection| app.is_none_or(|app| app.eq_ignore_ascii_case(connection.app.as_str())));
@@ -140,10 +165,13 @@ impl Engine {
 
     async fn offer_link(&self, caller: &Caller, intent: Intent, trail: &mut Trail<'_>) -> Result<Output> {
         trail.connection = intent.renews.clone();
-        let link = json!(self.create_link(&caller.project, intent, None, &trail.cause).await?);
+        let link = self.create_link(&caller.project, intent, None, &trail.cause).await?;
         trail.committed();
         let note = "Give this link to the user to open themselves. It works once. Never ask them for a key or password in chat.";
-        Ok(Output::from_structured(with_note(link, Some(note.into()))))
+        Ok(Output {
+            link: Some(link.url.clone()),
+            ..Output::from_structured(with_note(json!(link), Some(note.into())))
+        })
     }
 
     fn for_agent(&self, admitted: &Admitted, connection: &Connection) -> Value {

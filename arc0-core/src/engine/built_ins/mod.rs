@@ -28,6 +28,12 @@ struct Question {
     query: String,
 }
 
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Held {
+    approval_id: String,
+}
+
 impl Engine {
     pub(super) async fn run_built_in(
         self: &Arc<Self>,
@@ -39,6 +45,7 @@ impl Engine {
         match entry.name.as_str() {
             built_in::SEARCH_ACTIONS => self.search_actions(admitted, parse(arguments)?).await,
             built_in::MANAGE_CONNECTIONS => self.manage_connections(admitted, parse(arguments)?, trail).await,
+            built_in::CHECK_APPROVAL => self.check_approval(admitted, &parse::<Held>(arguments)?.approval_id).await,
             _ => Ok(self.help(&parse(arguments)?)),
         }
     }

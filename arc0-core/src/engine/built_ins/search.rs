@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::{
     catalog::{
-        Catalog, Entry, browse,
+        Catalog, browse,
         built_in::{self, BUILT_INS},
         search::Query,
     },
@@ -15,10 +15,13 @@ use crate::{
         Engine,
         apps::ServedApp,
         connections::Among,
-        gate::{Admitted, visibility::Reach},
-        keys::Permission,
+        gate::{
+            Admitted,
+            visibility::{Reach, Source, Target},
+        },
     },
-    types::{error::Result, output::Output, text::shortened},
+    policy::{Decision, Verdict},
+    types::{error::Result, output::Output, permission::Permission, text::shortened},
 };
 
 const DEFAULT_LIMIT: usize = 8;
@@ -27,8 +30,7 @@ const MAX_ADVISED: usize = 64;
 const MAX_LIMIT: usize = 100;
 const MAX_DESCRIPTION_BYTES: usize = 1_500;
 
-/// A catalog, and the connection that it is reached through. The built-ins have none.
-type Source<'a> = (&'a Catalog, Option<&'a Reach<'a>>);
+type Shelf<'a> = (&'a Catalog, Source<'a>);
 
 #[derive(Deserialize)]
 pub(super) struct Search {
@@ -41,20 +43,32 @@ pub(super) struct Search {
 impl Engine {
     pub(super) async fn search_actions(self: &Arc<Self>, admitted: &Admitted, search: Search) -> Result<Output> {
         let asked = search.app.as_deref().map(str::trim).filter(|app| !app.is_empty());
-        if asked == Some(built_in::APP) {
-            return Ok(self.list_result("actions", self.matches(admitted, &search, &[(&BUILT_INS, None)]), None));
+        let own = [
+            (built_in::APP, (&*BUILT_INS, Source::BuiltIn)),
+            (built_in::HOST_APP, (&self.capabilities.catalog, Source::Capability)),
+        ];
+        if let Some((_, shelf)) = own.iter().find(|(app, _)| asked == Some(app)) {
+            return Ok(self.list_result("actions", self.matches(admitted, &search, &[*shelf]), None));
         }
         let app = asked.map(|app| self.apps.named(&admitted.settings, app)).transpose()?;
         let among = app.map_or(Among::Live, |app| Among::LiveOn(&app.id));
-        let connections = self.connections_of(&admitted.caller.project, &admitted.caller.user, among).await?;
+        let mut connections = self.connections_in(&admitted.caller.project, &admitted.circles(), among).await?;
+        connections.retain(|connection| {
+            connection.controls.admits(&admitted.caller.agent)
+                && !connection.controls.capabilities_only
+                && admitted.caller.require(&Permission::Execute).is_ok()
+        });
         let reaches = self.reaches(admitted, &connections).await?;
 
-        let mut sources: Vec<Source<'_>> = reaches.iter().map(|reach| (&*reach.catalog, Some(reach))).collect();
-        sources.extend(app.is_none().then_some((&*BUILT_INS, None)));
+        let mut sources: Vec<Shelf<'_>> =
+            reaches.iter().map(|reach| (&*reach.catalog, Source::Connection(reach))).collect();
+        sources.extend(own.into_iter().rev().map(|(_, shelf)| shelf).filter(|_| app.is_none()));
         let actions = self.matches(admitted, &search, &sources);
 
         let unconnected = self.apps.connectable(&admitted.settings).filter(|served| {
             !search.query.trim().is_empty()
+                && admitted.caller.user.is_some()
+                && admitted.caller.require(&Permission::Execute).is_ok()
                 && app.is_none_or(|app| app.id == served.id)
                 && connections.iter().all(|own| own.app != served.id)
         });
@@ -74,7 +88,7 @@ impl Engine {
             Some(
                 "Some of the user's connections can't be used now, so their actions are left out. They may need a reconnect.",
             )
-        } else if reaches.is_empty() {
+        } else if reaches.is_empty() && self.capabilities.catalog.entries().is_empty() {
             Some("No connected app was searched. The user must connect one first.")
         } else {
             actions.is_empty().then_some("Nothing matched. Try other words, or an empty query to list everything.")
@@ -84,23 +98,26 @@ impl Engine {
 
     pub(in crate::engine) fn search_within(&self, admitted: &Admitted, reach: &Reach<'_>, query: &str) -> Output {
         let search = Search { query: query.into(), app: None, limit: None };
-        self.list_result("actions", self.matches(admitted, &search, &[(&reach.catalog, Some(reach))]), None)
+        self.list_result(
+            "actions",
+            self.matches(admitted, &search, &[(&reach.catalog, Source::Connection(reach))]),
+            None,
+        )
     }
 
-    fn matches(&self, admitted: &Admitted, search: &Search, sources: &[Source<'_>]) -> Vec<Value> {
+    fn matches(&self, admitted: &Admitted, search: &Search, sources: &[Shelf<'_>]) -> Vec<Value> {
         let query = Query::new(&search.query, &sources.iter().map(|(catalog, _)| catalog.index()).collect::<Vec<_>>());
         let visible = rank(&query, sources)
             .into_iter()
-            .filter_map(|(_, entry, reach)| Some(describe(self.found_name(admitted, entry, reach)?, entry, reach)));
+            .filter_map(|(_, target)| Some(describe(self.found(admitted, target)?, target)));
         visible.take(search.limit.map_or(DEFAULT_LIMIT, |limit| (limit as usize).min(MAX_LIMIT))).collect()
     }
 
-    fn found_name(&self, admitted: &Admitted, entry: &Entry, reach: Option<&Reach<'_>>) -> Option<String> {
-        match reach {
-            Some(reach) if reach.app.app.browsed && entry.action.generic => None,
-            Some(reach) => self.visible_name(admitted, reach, entry),
-            None if built_in::is_meta(&entry.name) => None,
-            None => self.check_built_in(admitted, entry, None).ok().map(|()| entry.name.clone()),
+    fn found(&self, admitted: &Admitted, target @ Target { source, entry }: Target<'_>) -> Option<(String, Verdict)> {
+        match source {
+            Source::Connection(reach) if reach.app.app.browsed && entry.action.generic => None,
+            Source::BuiltIn if built_in::is_meta(&entry.name) => None,
+            _ => self.visible(admitted, target),
         }
     }
 
@@ -110,7 +127,7 @@ impl Engine {
         &self,
         admitted: &Admitted,
         text: &str,
-        sources: &[Source<'_>],
+        sources: &[Shelf<'_>],
         apps: &[(&ServedApp, Arc<Catalog>)],
     ) -> Option<String> {
         apps.first()?;
@@ -122,18 +139,22 @@ impl Engine {
             }
             let scored = query.scores(catalog.index()).into_iter().zip(catalog.entries());
             let allowed = scored.filter(|(score, entry)| {
-                *score > 0.0 && self.check_policy(admitted, entry, entry.action.effect).is_ok()
+                *score > 0.0
+                    && self
+                        .policies(admitted, false)
+                        .decide(admitted.subject(&entry.policy_name, entry.action.effect), None)
+                        .decision
+                        != Decision::Deny
             });
             allowed.map(|(score, _)| score).fold(0.0, f32::max)
         };
         let (score, app) =
             apps.iter().map(|(app, catalog)| (best_of(app, catalog), app)).max_by(|a, b| a.0.total_cmp(&b.0))?;
-        let connected = rank(&query, sources)
-            .into_iter()
-            .find(|(_, entry, reach)| self.found_name(admitted, entry, *reach).is_some());
-        let may_connect = admitted.caller.require(Permission::Connect).is_ok()
-            && built_in::named(built_in::MANAGE_CONNECTIONS)
-                .is_some_and(|entry| self.check_built_in(admitted, entry, None).is_ok());
+        let connected = rank(&query, sources).into_iter().find(|(_, target)| self.found(admitted, *target).is_some());
+        let may_connect = admitted.caller.require(&Permission::Connect).is_ok()
+            && self
+                .unconnected(built_in::MANAGE_CONNECTIONS)
+                .is_some_and(|target| self.check_visible(admitted, target).is_ok());
         let how = match may_connect {
             true => format!("Call manage_connections with operation \"connect\" and app \"{}\" for a link.", app.id),
             false => "Ask the user to connect it in the application that you run in.".into(),
@@ -144,13 +165,13 @@ impl Engine {
 }
 
 /// The entries that match, best first. An empty query matches all.
-fn rank<'a>(query: &Query, sources: &[Source<'a>]) -> Vec<(f32, &'a Entry, Option<&'a Reach<'a>>)> {
+fn rank<'a>(query: &Query, sources: &[Shelf<'a>]) -> Vec<(f32, Target<'a>)> {
     let mut scored = Vec::new();
-    for &(catalog, reach) in sources {
-        let bonus = reach.map_or(0.0, |reach| query.overlap(&own_words(reach)));
+    for &(catalog, source) in sources {
+        let bonus = source.reach().map_or(0.0, |reach| query.overlap(&own_words(reach)));
         let scores = query.scores(catalog.index()).into_iter().map(|score| score + bonus);
         let matching = scores.zip(catalog.entries()).filter(|(score, _)| *score > 0.0 || query.is_empty());
-        scored.extend(matching.map(|(score, entry)| (score, entry, reach)));
+        scored.extend(matching.map(|(score, entry)| (score, Target { source, entry })));
     }
     scored.sort_by(|a, b| b.0.total_cmp(&a.0));
     scored
@@ -168,7 +189,8 @@ fn own_words(Reach { connection, .. }: &Reach<'_>) -> String {
         .join(" ")
 }
 
-fn describe(name: String, entry: &Entry, reach: Option<&Reach<'_>>) -> Value {
+fn describe((name, verdict): (String, Verdict), Target { source, entry }: Target<'_>) -> Value {
+    let (reach, always_asks) = (source.reach(), verdict.decision == Decision::Ask);
     let browsed = reach.filter(|reach| reach.app.app.browsed);
     let (schema, is_shortened) = if browsed.is_some() { entry.brief_schema() } else { (entry.input_schema(), false) };
     let describer = browsed
@@ -176,22 +198,28 @@ fn describe(name: String, entry: &Entry, reach: Option<&Reach<'_>>) -> Value {
         .and_then(|reach| reach.catalog.tool_name(reach.namespace(), reach.catalog.named(browse::DESCRIBE)?));
     let mut found = json!({
         "name": name,
-        "app": reach.map_or(built_in::APP, |reach| reach.app.id.as_str()),
+        "app": match source {
+            Source::BuiltIn => built_in::APP,
+            Source::Capability => built_in::HOST_APP,
+            Source::Connection(reach) => reach.app.id.as_str(),
+        },
         "description": shortened(&entry.action.description, MAX_DESCRIPTION_BYTES),
         "effect": entry.action.effect,
         "inputSchema": schema,
-        "requiresApproval": false,
+        "requiresApproval": always_asks,
     });
-    let connection = reach.map(|Reach { connection, .. }| {
+    let connection = reach.map(|Reach { connection, names, .. }| {
         json!({
             "connectionId": connection.id,
             "label": connection.label,
             "account": connection.account.as_ref().map(|account| &account.name),
             "description": connection.description,
             "tags": connection.tags,
+            "sharedBy": names.is_shared.then(|| connection.owner.to_string()),
         })
     });
     if let Some(found) = found.as_object_mut() {
+        found.extend((verdict.may_ask && !always_asks).then(|| ("mayRequireApproval".to_owned(), true.into())));
         found.extend(connection.map(|connection| ("connection".to_owned(), connection)));
         found.extend(describer.map(|tool| {
             (

@@ -2,7 +2,7 @@
 
 use super::{Among, intent::Intent, verify::Typed};
 use crate::{
-    connection::{Connection, Move, SealedCredential},
+    connection::{Connection, Move, Owner, SealedCredential},
     engine::{
         Engine,
         audit::Cause,
@@ -13,7 +13,7 @@ use crate::{
     provider::Account,
     types::{
         error::{Error, ErrorCode, Result},
-        ids::{ProjectId, UserId},
+        ids::ProjectId,
     },
 };
 
@@ -57,17 +57,18 @@ impl Engine {
         let SealedCredential { sealed, renewal, .. } = connection.credential()?.clone();
         self.note_key_in_use(&sealed, change).await?;
         let event = if intent.renews.is_some() {
-            let old = self.own_connection(project, &intent.user, connection.id.as_str()).await?;
+            let old = self.managed_connection(project, &intent.user, connection.id.as_str()).await?;
             let state = old.state.after(Move::Reconnect { sealed, renewal }, self.now())?;
             check_same_account(old.account.as_ref(), connection.account.as_ref())?;
             self.replace_listing(project, &Holder::connection(&old), old.listing(), connection.listing(), change)
                 .await?;
-            let Connection { label, allow_writes, description, tags, created_at, .. } = old.value;
-            connection = Connection { state, label, allow_writes, description, tags, created_at, ..connection };
+            let Connection { label, allow_writes, controls, description, tags, created_at, .. } = old.value;
+            connection =
+                Connection { state, label, allow_writes, controls, description, tags, created_at, ..connection };
             change.put(&connection, old.version)?;
             EventKind::ConnectionReconnected
         } else {
-            self.check_room(project, &intent.user).await?;
+            self.check_room(project, &intent.owner).await?;
             self.claim_label(project, &mut connection, change).await?;
             self.replace_listing(project, &Holder::connection(&connection), None, connection.listing(), change).await?;
             change.create(&connection)?;
@@ -78,12 +79,12 @@ impl Engine {
         Ok(connection)
     }
 
-    pub(super) async fn check_room(&self, project: &ProjectId, user: &UserId) -> Result<()> {
+    pub(super) async fn check_room(&self, project: &ProjectId, owner: &Owner) -> Result<()> {
         let limit = self.limits.connections_per_user;
-        if self.connections_of(project, user, Among::Live).await?.len() >= limit {
+        if self.connections_of(project, owner, Among::Live).await?.len() >= limit {
             return Err(Error::new(
                 ErrorCode::LimitExceeded,
-                format!("A user can have {limit} connections. Revoke one first."),
+                format!("One owner can have {limit} connections. Revoke one first."),
             ));
         }
         Ok(())

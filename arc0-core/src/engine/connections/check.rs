@@ -20,7 +20,7 @@ impl Engine {
         user: &UserId,
         id: &str,
     ) -> Result<Connection> {
-        let mut connection = self.own_connection(project, user, id).await?.value;
+        let mut connection = self.managed_connection(project, user, id).await?.value;
         let usable =
             self.app_of(project, &connection).await?.filter(|served| served.agreed_destinations(&connection).is_some());
         let is_active = |connection: &Connection| matches!(connection.state, State::Active { .. });

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::labels::parse_label;
 use crate::{
-    connection::{Connection, Owner},
+    connection::{Connection, Controls, Owner},
     engine::{
         Engine,
         apps::ServedApp,
@@ -15,7 +15,7 @@ use crate::{
     },
     types::{
         app::FieldValues,
-        error::{Error, Result},
+        error::{Error, ErrorCode, Result},
         ids::{AppId, ConnectionId, Label, ProjectId, UserId},
         oauth::check_scopes,
     },
@@ -24,7 +24,10 @@ use crate::{
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Intent {
+    /// Who connects it.
     pub(crate) user: UserId,
+    pub(crate) owner: Owner,
+    pub(crate) controls: Controls,
     pub(crate) app: AppId,
     pub(crate) auth_method: String,
     pub(crate) label: Option<Label>,
@@ -43,6 +46,10 @@ pub(crate) struct Intent {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Wish {
     pub(crate) app: String,
+    /// A group, as it was typed.
+    pub(crate) for_group: Option<String>,
+    pub(crate) for_project: bool,
+    pub(crate) controls: Controls,
     pub(crate) auth_method: Option<String>,
     pub(crate) label: Option<String>,
     pub(crate) fields: FieldValues,
@@ -54,13 +61,19 @@ pub(crate) struct Wish {
 
 impl Engine {
     pub(crate) async fn intend_to_connect(&self, project: &ProjectId, user: &UserId, wish: Wish) -> Result<Intent> {
+        let owner = match (wish.for_group, wish.for_project) {
+            (Some(group), _) => Owner::Group(group.trim().parse()?),
+            (None, true) => Owner::Project,
+            (None, false) => Owner::User(user.clone()),
+        };
+        self.check_may_connect_for(project, user, &owner).await?;
         let settings = self.prepare(project, &wish.app, Occasion::SignIn).await?;
         let served = self.apps.named(&settings, &wish.app)?;
         let label = parse_label(wish.label.as_deref())?;
         if let Some(label) = &label {
-            self.check_label_is_free(project, &Owner::User(user.clone()), &served.id, label).await?;
+            self.check_label_is_free(project, &owner, &served.id, label).await?;
         }
-        self.check_room(project, user).await?;
+        self.check_room(project, &owner).await?;
 
         let fitting = served
             .usable_methods(&settings)
@@ -72,6 +85,8 @@ impl Engine {
             .map(|(name, value)| Ok((name.clone(), served.app.field_named(&name)?.accept(&value)?)));
         let intent = Intent {
             user: user.clone(),
+            owner,
+            controls: wish.controls,
             app: served.id.clone(),
             auth_method: wish.auth_method.or(default).ok_or_else(|| served.needs_client())?,
             label,
@@ -92,8 +107,8 @@ impl Engine {
         id: &str,
         scopes: Option<Vec<String>>,
     ) -> Result<Intent> {
-        let Connection { id, app, auth_method, label, fields, oauth, state, .. } =
-            self.own_connection(project, user, id).await?.value;
+        let Connection { id, owner, controls, app, auth_method, label, fields, oauth, state, .. } =
+            self.managed_connection(project, user, id).await?.value;
         if !state.is_live() {
             return Err(state.cannot_reconnect());
         }
@@ -112,6 +127,8 @@ impl Engine {
             &settings,
             Intent {
                 user: user.clone(),
+                owner,
+                controls,
                 app,
                 auth_method,
                 label,
@@ -124,12 +141,21 @@ impl Engine {
         )
     }
 
+    async fn check_may_connect_for(&self, project: &ProjectId, user: &UserId, owner: &Owner) -> Result<()> {
+        if owner.user().is_some() || self.is_admin(project, user).await? {
+            return Ok(());
+        }
+        let hint = if self.directory.is_none() { " With no `Directory`, nobody is one." } else { "" };
+        Err(Error::new(ErrorCode::PermissionDenied, format!("Only an admin can connect an account for {owner}.{hint}")))
+    }
+
     /// The intent's app, if the intent can still be carried out.
     pub(crate) async fn app_for(&self, project: &ProjectId, intent: &Intent) -> Result<Arc<ServedApp>> {
         self.check_not_erasing(project, &intent.user).await?;
         let member = self.member(project, &intent.user).await?;
+        self.check_may_connect_for(project, &intent.user, &intent.owner).await?;
         if let Some(id) = &intent.renews {
-            let state = self.own_connection(project, &intent.user, id.as_str()).await?.value.state;
+            let state = self.managed_connection(project, &intent.user, id.as_str()).await?.value.state;
             if !state.is_live() {
                 return Err(state.cannot_reconnect());
             }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    connection::{Connection, Owner},
+    connection::{Connection, Owner, is_shared_label},
     engine::{
         Engine,
         store::{Change, Entity, Stored, kind, until_no_conflict},
@@ -77,7 +77,7 @@ impl Engine {
         label: Option<Label>,
     ) -> Result<Connection> {
         until_no_conflict(|| async {
-            let Stored { value: mut connection, version } = self.own_connection(project, user, id).await?;
+            let Stored { value: mut connection, version } = self.managed_connection(project, user, id).await?;
             if !connection.state.is_live() {
                 return Err(Error::new(ErrorCode::ConnectionRevoked, "A revoked connection can't be renamed."));
             }
@@ -135,7 +135,12 @@ fn holds(connection: &Connection, label: Option<&Label>) -> bool {
 
 /// Reads a label as people type it. An empty one is none.
 pub(crate) fn parse_label(text: Option<&str>) -> Result<Option<Label>> {
-    text.map(|text| text.trim().to_lowercase()).filter(|text| !text.is_empty()).map(|text| text.parse()).transpose()
+    match text.map(|text| text.trim().to_lowercase()).filter(|text| !text.is_empty()) {
+        Some(text) if is_shared_label(&text) => {
+            Err(Error::invalid("A label of that form is kept for shared connections. Choose another."))
+        }
+        text => text.map(|text| text.parse()).transpose(),
+    }
 }
 
 /// Whether `new` takes the name of `earlier` without anyone asking for it.
@@ -157,7 +162,12 @@ fn plain_names(connection: &Connection) -> Vec<Option<Label>> {
     });
     let numbers = (2..10).map(|number| number.to_string());
     let from_id = connection.id.as_str().rsplit('_').next().map(|random| text::prefix(random, 8).to_owned());
-    let labels = account.chain(numbers).chain(from_id).filter_map(|label| label.parse().ok()).map(Some);
+    let labels = account
+        .chain(numbers)
+        .chain(from_id)
+        .filter(|label| !is_shared_label(label))
+        .filter_map(|label| label.parse().ok())
+        .map(Some);
     std::iter::once(None).chain(labels).collect()
 }
 

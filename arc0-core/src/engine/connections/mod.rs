@@ -2,10 +2,11 @@
 
 mod attach;
 mod check;
+pub(crate) mod edit;
+mod grants;
 pub(crate) mod intent;
 pub(crate) mod labels;
 mod revoke;
-mod sharing;
 pub(crate) mod verify;
 
 use time::OffsetDateTime;
@@ -14,6 +15,7 @@ use super::{
     Engine,
     audit::Cause,
     catalogs::Holder,
+    gate::{Admitted, circles},
     projects::Settings,
     store::{Change, Entity, Stored, kind, until_no_conflict},
 };
@@ -26,7 +28,12 @@ use crate::{
     },
 };
 
-/// Which of an owner's connections to look up.
+/// Finds every connection of a project.
+const EVERY_CONNECTION: &str = "all";
+/// Finds those that a group or the project owns.
+const COMMON: &str = "common";
+
+/// Which to look up of the connections that someone owns, or that are shared with them.
 #[derive(Clone, Copy)]
 pub(crate) enum Among<'a> {
     /// Revoked ones too.
@@ -51,6 +58,15 @@ pub(super) fn holders_key(app: &AppId) -> String {
     format!("holds:{app}")
 }
 
+/// Apart from the owner's own key, by which an erasure finds what to revoke.
+fn shared_key(with: &Owner) -> String {
+    format!("shared:{}", with.key())
+}
+
+pub(super) fn no_such_connection() -> Error {
+    Error::new(ErrorCode::NotFound, "The user has no connection with that id. List their connections to find it.")
+}
+
 impl Entity for Connection {
     const KIND: &'static str = kind::CONNECTION;
 
@@ -60,8 +76,10 @@ impl Entity for Connection {
 
     fn lookups(&self) -> Vec<String> {
         let live = [Among::Live, Among::LiveOn(&self.app)].into_iter().filter(|_| self.state.is_live());
-        live.chain([Among::All])
-            .map(|among| among.lookup(&self.owner))
+        live.flat_map(|among| self.audience().map(move |owner| among.lookup(owner)))
+            .chain([self.owner.key(), EVERY_CONNECTION.into()])
+            .chain(self.owner.user().is_none().then(|| COMMON.into()))
+            .chain(self.controls.shared_with.iter().map(shared_key))
             .chain(self.state.credential().map(|_| holders_key(&self.app)))
             .collect()
     }
@@ -72,36 +90,78 @@ impl Entity for Connection {
 }
 
 impl Engine {
-    /// The user's own connections, oldest first.
+    /// One owner's connections, oldest first.
     pub(crate) async fn connections_of(
         &self,
         project: &ProjectId,
-        user: &UserId,
+        owner: &Owner,
         among: Among<'_>,
     ) -> Result<Vec<Connection>> {
-        let stored = self.store.find::<Connection>(project.as_str(), &among.lookup(&Owner::User(user.clone()))).await?;
+        let mut connections = self.connections_by(project, &[among.lookup(owner)]).await?;
+        connections.retain(|connection| connection.owner == *owner);
+        Ok(connections)
+    }
+
+    /// Those that any of `circles` owns, or that are shared with one.
+    pub(super) async fn connections_in(
+        &self,
+        project: &ProjectId,
+        circles: &[Owner],
+        among: Among<'_>,
+    ) -> Result<Vec<Connection>> {
+        let shared = circles.iter().filter(|_| matches!(among, Among::All)).map(shared_key);
+        self.connections_by(
+            project,
+            &circles.iter().map(|circle| among.lookup(circle)).chain(shared).collect::<Vec<_>>(),
+        )
+        .await
+    }
+
+    /// Those that the user's agents can use, and that the user doesn't own.
+    pub(crate) async fn connections_shared_with(&self, project: &ProjectId, user: &UserId) -> Result<Vec<Connection>> {
+        let mut connections =
+            self.connections_in(project, &circles(Some(user), &self.member(project, user).await?), Among::Live).await?;
+        connections.retain(|connection| connection.owner.user() != Some(user));
+        Ok(connections)
+    }
+
+    /// Every connection of the project, or only those of its groups and its own.
+    pub(crate) async fn project_connections(&self, project: &ProjectId, only_common: bool) -> Result<Vec<Connection>> {
+        self.connections_by(project, &[if only_common { COMMON } else { EVERY_CONNECTION }.into()]).await
+    }
+
+    async fn connections_by(&self, project: &ProjectId, lookups: &[String]) -> Result<Vec<Connection>> {
+        let stored = self.store.find_any::<Connection>(project.as_str(), lookups).await?;
         let mut connections: Vec<Connection> = stored.into_iter().map(|stored| stored.value).collect();
         connections.sort_by_key(|connection| connection.created_at);
         Ok(connections)
     }
 
-    /// Another's id, and a malformed one, get the same answer as an unknown one.
-    pub(crate) async fn own_connection(
+    /// The user's own or, for an admin, a group's or the project's. Another's id gets the same answer
+    /// as an unknown one.
+    pub(crate) async fn managed_connection(
         &self,
         project: &ProjectId,
         user: &UserId,
         id: &str,
     ) -> Result<Stored<Connection>> {
-        let found = match id.trim().parse::<ConnectionId>() {
-            Ok(id) => self.store.get::<Connection>(project.as_str(), id.as_str()).await?,
-            Err(_) => None,
+        let found = self.find_connection(project, id).await?;
+        let may_manage = match found.owner.user() {
+            Some(owner) => owner == user,
+            None => self.is_admin(project, user).await?,
         };
-        found.filter(|connection| connection.owner.user() == Some(user)).ok_or_else(|| {
-            Error::new(
-                ErrorCode::NotFound,
-                "The user has no connection with that id. List their connections to find it.",
-            )
-        })
+        if may_manage { Ok(found) } else { Err(no_such_connection()) }
+    }
+
+    pub(super) async fn usable_connection(&self, admitted: &Admitted, id: &ConnectionId) -> Result<Connection> {
+        let (found, circles) =
+            (self.find_connection(&admitted.caller.project, id.as_str()).await?.value, admitted.circles());
+        Some(found).filter(|found| found.audience().any(|owner| circles.contains(owner))).ok_or_else(no_such_connection)
+    }
+
+    pub(super) async fn find_connection(&self, project: &ProjectId, id: &str) -> Result<Stored<Connection>> {
+        let id: ConnectionId = id.trim().parse().map_err(|_| no_such_connection())?;
+        self.store.get(project.as_str(), id.as_str()).await?.ok_or_else(no_such_connection)
     }
 
     /// The connection as callers find it. If its app has moved, it needs a reconnect, though
@@ -125,25 +185,6 @@ impl Engine {
     pub(super) async fn connection(&self, project: &ProjectId, id: &ConnectionId) -> Result<Stored<Connection>> {
         let stored = self.store.get(project.as_str(), id.as_str()).await?;
         stored.ok_or_else(|| Error::new(ErrorCode::NotFound, "The connection no longer exists."))
-    }
-
-    pub(crate) async fn allow_writes(
-        &self,
-        project: &ProjectId,
-        user: &UserId,
-        id: &str,
-        allowed: bool,
-    ) -> Result<Connection> {
-        until_no_conflict(|| async {
-            let stored = self.own_connection(project, user, id).await?;
-            let connection = Connection { allow_writes: allowed, ..stored.value };
-            let mut change = self.addition(project, Some(user)).await?;
-            change.put(&connection, stored.version)?;
-            let note = self.note(project.as_str(), "connection.changed").user(user).connection_id(Some(&connection.id));
-            change.audit(note.detail("allowWrites", allowed));
-            self.store.commit(change).await.map(|()| connection)
-        })
-        .await
     }
 
     /// Makes a move from whatever state the connection is in now.

@@ -26,7 +26,7 @@ impl Engine {
         id: &str,
         cause: &Cause,
     ) -> Result<Connection> {
-        let connection = self.own_connection(project, user, id).await?;
+        let connection = self.managed_connection(project, user, id).await?;
         let connection = self.advance(project, &connection.id, Move::Revoke, cause).await?;
         self.work_waiting.notify_one();
         Ok(connection)

@@ -6,7 +6,7 @@ use secrecy::{ExposeSecret, SecretString};
 
 use super::intent::Intent;
 use crate::{
-    connection::{ClientName, Connection, OAuthGrant, Owner, Renewal, State},
+    connection::{ClientName, Connection, OAuthGrant, Renewal, State},
     engine::{Engine, apps::ServedApp},
     oauth::{Failure, Server, Tokens},
     provider::{Account, Credential, Key, ProviderError},
@@ -176,7 +176,7 @@ impl Engine {
             ),
             id,
             app: intent.app.clone(),
-            owner: Owner::User(intent.user.clone()),
+            owner: intent.owner.clone(),
             label: intent.label.clone(),
             auth_method: intent.auth_method.clone(),
             fields: proposal.fields.clone(),
@@ -186,6 +186,7 @@ impl Engine {
             scopes: None,
             paused: BTreeMap::new(),
             allow_writes: intent.allow_writes || !served.app.browsed,
+            controls: intent.controls.clone(),
             tools: None,
             description: None,
             tags: Vec::new(),

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::clients::Occasion;
 use crate::{
+    connection::{Controls, Owner},
     engine::{
         Engine,
         apps::ServedApp,
@@ -58,7 +59,9 @@ impl Engine {
         let definition = new.inspect(&self.network).await?.definition;
         let served = self.admissible(&definition)?;
         Ok(Intent {
-            user: admitted.caller.user.clone(),
+            user: admitted.caller.user()?.clone(),
+            owner: Owner::User(admitted.caller.user()?.clone()),
+            controls: Controls::default(),
             app: definition.id.clone(),
             auth_method: served.app.auth_methods.first().map(|method| method.id.clone()).unwrap_or_default(),
             label,

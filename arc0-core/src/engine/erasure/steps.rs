@@ -59,11 +59,6 @@ impl Engine {
         self.store.commit(change).await
     }
 
-    /// A call that was admitted just before the block has written its last entry by this time.
-    fn longest_call(&self) -> Duration {
-        6 * self.limits.provider_timeout + 18 * self.limits.backend_timeout
-    }
-
     /// Deletes connections only once they are revoked: their credential is needed until then.
     async fn revoke_page(self: &Arc<Self>, project: &ProjectId, job: &mut Job, change: &mut Change<'_>) -> Result<()> {
         let mut page = self.page_to_erase(project, job, kind::CONNECTION, job.after.as_deref()).await?;
@@ -126,6 +121,9 @@ impl Engine {
                 change.write(Write::Delete(record.key, record.version));
                 found = true;
             }
+        }
+        if let Some(user) = &job.user {
+            found |= self.end_shares_with(project, user, change).await?;
         }
         let entries = Prune::AuditOf { project: project.to_string(), user: job.user.as_ref().map(ToString::to_string) };
         Ok(self.store.run(|storage| storage.prune(&entries, AUDIT_PAGE)).await? > 0 || found)

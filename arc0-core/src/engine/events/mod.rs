@@ -25,7 +25,7 @@ use super::{
     store::{Change, Entity, Stored, kind},
 };
 use crate::{
-    connection::{Connection, ConnectionInfo},
+    connection::{Connection, ConnectionInfo, Owner},
     host::{Event, EventData, EventHandler, EventKind},
     types::{
         error::{BoxError, Result},
@@ -74,8 +74,10 @@ impl Entity for Pending {
     }
 
     fn lookups(&self) -> Vec<String> {
-        let EventData::Connection(connection) = &self.event.data;
-        vec![connection.owner.key()]
+        match &self.event.data {
+            EventData::Connection(connection) => vec![connection.owner.key()],
+            EventData::Approval(approval) => approval.user.iter().map(|user| Owner::User(user.clone()).key()).collect(),
+        }
     }
 
     fn due(&self) -> Option<OffsetDateTime> {
@@ -96,13 +98,17 @@ impl Engine {
         let info = ConnectionInfo::from(connection);
         let note = self.note(project.as_str(), kind.as_str()).connection(connection).cause(cause);
         change.audit(note.detail("providerRevocation", info.provider_revocation));
-        let event = Event {
-            id: random_id("evt"),
-            kind,
-            timestamp: self.now(),
-            project: project.clone(),
-            data: EventData::Connection(info),
-        };
+        self.raise(change, project, kind, EventData::Connection(info))
+    }
+
+    pub(super) fn raise(
+        &self,
+        change: &mut Change<'_>,
+        project: &ProjectId,
+        kind: EventKind,
+        data: EventData,
+    ) -> Result<()> {
+        let event = Event { id: random_id("evt"), kind, timestamp: self.now(), project: project.clone(), data };
         change.create(&Pending { next_attempt: event.timestamp, event, delivered: Vec::new(), attempts: 0 }).map(drop)
     }
 

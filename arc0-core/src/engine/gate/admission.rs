@@ -1,97 +1,123 @@
-//! The gate's first steps: who is calling, and whether they still belong.
+//! The gate's first steps: the credential, the rate limit, and whether the caller still belongs.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::sync::Arc;
 
-use super::{Trail, trail::unadmitted};
+use super::{Admitted, Caller, Trail, trail::unadmitted};
 use crate::{
     engine::{
         Engine,
         erasure::Blocks,
-        keys::Permission,
-        projects::{Projects, Settings},
+        keys::{Key, KeyInfo},
+        projects::{AgentAccess, Projects, Settings},
+        store::{Entity, Stored},
     },
     host::Member,
     types::{
         error::{Error, ErrorCode, Result},
-        ids::{AgentName, ProjectId, UserId},
-        token::UserTag,
+        ids::ProjectId,
+        token::{Token, UserTag},
     },
 };
 
-/// Who is calling. It comes from a credential or from the host's code, never from arguments.
-#[derive(Clone, Debug)]
-pub(crate) struct Caller {
-    pub(crate) project: ProjectId,
-    pub(crate) user: UserId,
-    pub(crate) agent: AgentName,
-    pub(crate) permissions: BTreeSet<Permission>,
+/// What a request is for. Calls are counted apart from the rest, so that lists don't use them up.
+#[derive(Clone, Copy)]
+pub(crate) enum Purpose<'a> {
+    /// Of this tool, if the door knows yet.
+    Call(Option<&'a str>),
+    /// It was counted when it was held.
+    ApprovedCall(&'a str),
+    Other,
 }
 
-/// A caller whose standing has just been read. It is good for one request.
-pub(crate) struct Admitted {
-    pub(in crate::engine) caller: Caller,
-    pub(in crate::engine) settings: Arc<Settings>,
-    pub(in crate::engine) member: Member,
-}
-
-impl Caller {
-    pub(in crate::engine) fn require(&self, permission: Permission) -> Result<()> {
-        if self.permissions.contains(&permission) {
-            return Ok(());
-        }
-        let message = format!(
-            "This agent's key lacks the `{permission}` permission. Ask the user to do this in the application that you run in."
-        );
-        Err(Error::new(ErrorCode::PermissionDenied, message))
-    }
+/// What one read says of a caller.
+struct Standing {
+    key: Option<Stored<Key>>,
+    settings: Arc<Settings>,
+    not_erasing: Result<()>,
 }
 
 impl Engine {
-    /// Admits the holder of a runtime key. If the request names a user, it must be the key's.
-    #[cfg(feature = "server")]
+    /// Admits the holder of a key. If the request names a user, it must be the key's.
     pub(crate) async fn admit_key(
         &self,
-        token: &crate::types::token::Token,
+        token: &Token,
         named_user: Option<&str>,
+        purpose: Purpose<'_>,
     ) -> Result<Admitted> {
-        use crate::engine::{keys::RuntimeKey, store::Stored};
-
-        let [project_block, user_block] = Blocks::of(&token.project, Some(token.user)).queries();
-        let [key, settings, blocks @ ..] = self
-            .store
-            .read([RuntimeKey::query(token), Projects::query(&token.project), project_block, user_block])
-            .await
-            .map_err(unadmitted)?;
-        let key = Stored::<RuntimeKey>::first(&key)?.filter(|_| Blocks::check(blocks).is_ok());
-        let caller = key.and_then(|key| key.value.caller(token, self.now()));
-        let caller = caller.ok_or_else(|| {
-            Error::new(ErrorCode::Unauthenticated, "The key is unknown, expired or revoked. Ask for a new one.")
-        })?;
-        if named_user.is_some_and(|user| caller.user != user) {
-            let refusal = Error::new(
-                ErrorCode::PermissionDenied,
-                "This key is not for the user in the URL. Use the URL that came with it.",
-            );
-            return self.close(Trail::new(&caller, None), Err(refusal)).await;
-        }
-        self.admit_member(caller, self.projects.settings(&settings)?, None).await
+        let id = token.digest.record_id(Key::KIND);
+        let Standing { key, settings, not_erasing } = self.standing(&token.project, Some(token.user), &id).await?;
+        let key = key.filter(|key| not_erasing.is_ok() && key.digest == token.digest).ok_or_else(bad_key)?;
+        self.admit_holder(key.info.caller(&token.project), Some(&key.info), settings, named_user, purpose).await
     }
 
-    /// Admits an agent in the host's own process, for a call of `tool` or for a listing.
-    pub(crate) async fn admit(&self, caller: Caller, tool: Option<&str>) -> Result<Admitted> {
-        let project = &caller.project;
-        let [project_block, user_block] = Blocks::of(project, Some(UserTag::of(project, &caller.user))).queries();
-        let [settings, blocks @ ..] =
-            self.store.read([Projects::query(project), project_block, user_block]).await.map_err(unadmitted)?;
+    /// Admits an agent in the host's own process, or again one that was admitted before.
+    pub(crate) async fn admit(&self, caller: Caller, purpose: Purpose<'_>) -> Result<Admitted> {
+        let user = caller.user.as_ref().map(|user| UserTag::of(&caller.project, user));
+        let id = caller.key.as_ref().map_or("", |id| id.as_str());
+        let Standing { key, settings, not_erasing } = self.standing(&caller.project, user, id).await?;
         // Not logged: the entry would bring back the name that is being erased.
-        Blocks::check(blocks)?;
-        self.admit_member(caller, self.projects.settings(&settings)?, tool).await
+        not_erasing?;
+        if caller.key.is_some() && key.is_none() {
+            return Err(bad_key());
+        }
+        self.admit_holder(caller, key.as_ref().map(|key| &key.info), settings, None, purpose).await
     }
 
-    async fn admit_member(&self, caller: Caller, settings: Arc<Settings>, tool: Option<&str>) -> Result<Admitted> {
-        match self.member(&caller.project, &caller.user).await {
-            Ok(member) => Ok(Admitted { caller, settings, member }),
-            Err(refusal) => self.close(Trail::new(&caller, tool), Err(refusal)).await,
+    async fn standing(&self, project: &ProjectId, user: Option<UserTag>, key: &str) -> Result<Standing> {
+        let [project_block, user_block] = Blocks::of(project, user).queries();
+        let queries = [Key::get(project.as_str(), key), Projects::query(project), project_block, user_block];
+        let [key, settings, blocks @ ..] = self.store.read(queries).await.map_err(unadmitted)?;
+        Ok(Standing {
+            key: Stored::<Key>::first(&key)?.filter(|key| self.now() < key.info.expires_at),
+            settings: self.projects.settings(&settings)?,
+            not_erasing: Blocks::check(blocks),
+        })
+    }
+
+    async fn admit_holder(
+        &self,
+        caller: Caller,
+        key: Option<&KeyInfo>,
+        settings: Arc<Settings>,
+        named_user: Option<&str>,
+        purpose: Purpose<'_>,
+    ) -> Result<Admitted> {
+        self.count_request(&caller, &settings, purpose).await?;
+        let refused = |message: &str| Err(Error::new(ErrorCode::PermissionDenied, message));
+        let member = match &caller.user {
+            user if named_user.is_some_and(|named| user.as_ref().is_none_or(|user| *user != named)) => {
+                refused("This key is not for the user in the URL. Use the URL that came with it.")
+            }
+            _ if settings.agent_access == AgentAccess::Off => {
+                refused("Agent access is switched off here. Tell the user.")
+            }
+            Some(user) => self.member(&caller.project, user).await,
+            None => Ok(Member::default()),
+        };
+        match member {
+            Ok(member) => Ok(Admitted {
+                caller,
+                settings,
+                member,
+                key_expires_at: key.map(|key| key.expires_at),
+                via: None,
+                approved_by: None,
+            }),
+            Err(refusal) => self.close(Trail::new(&caller, purpose.tool()), Err(refusal)).await,
         }
     }
+}
+
+impl<'a> Purpose<'a> {
+    pub(super) fn tool(self) -> Option<&'a str> {
+        match self {
+            Self::Call(tool) => tool,
+            Self::ApprovedCall(tool) => Some(tool),
+            Self::Other => None,
+        }
+    }
+}
+
+fn bad_key() -> Error {
+    Error::new(ErrorCode::Unauthenticated, "The key is unknown, expired or revoked. Ask for a new one.")
 }

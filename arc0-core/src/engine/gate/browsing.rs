@@ -3,7 +3,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Admitted, unknown_action, visibility::Reach};
+use super::{Admitted, routing::unknown_action, visibility::Reach};
 use crate::{
     catalog::{Entry, browse},
     engine::Engine,
@@ -36,7 +36,7 @@ impl Engine {
         let named = text("operation");
         let entry = reach.catalog.operation(reach.namespace(), named).ok_or_else(|| unknown_action(named))?;
         if tool.name == browse::DESCRIBE {
-            self.check_action(admitted, reach, entry)?;
+            self.check_visible(admitted, reach.target(entry))?;
             let (schema, shortened) = entry.schema_part(text("part")).ok_or_else(|| {
                 Error::invalid(format!("The operation's arguments have no part {}.", quoted(text("part"))))
             })?;
@@ -56,7 +56,7 @@ impl Engine {
         }
         let reads = entry.action.effect == Effect::Read;
         if reads != (tool.name == browse::CALL) {
-            self.check_action(admitted, reach, entry)?;
+            self.check_visible(admitted, reach.target(entry))?;
             let (does, other) = if reads { ("only reads", browse::CALL) } else { ("changes data", browse::CALL_WRITE) };
             return Err(Error::invalid(format!("This operation {does}, so it goes through the app's `{other}` tool.")));
         }
@@ -73,6 +73,10 @@ impl Engine {
             browse::CALL_WRITE => entry.action.effect != Effect::Read && reach.connection.allow_writes,
             _ => true,
         };
-        reach.catalog.operations().filter(leads_to).any(|entry| self.check_action(admitted, reach, entry).is_ok())
+        reach
+            .catalog
+            .operations()
+            .filter(leads_to)
+            .any(|entry| self.check_visible(admitted, reach.target(entry)).is_ok())
     }
 }

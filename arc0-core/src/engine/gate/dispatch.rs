@@ -3,18 +3,19 @@
 
 use std::{sync::Arc, time::Duration};
 
-use super::{Pass, Trail, trail::Stage};
+use super::{Caller, Trail, visibility::Reach};
 use crate::{
+    catalog::Entry,
     connection::{Connection, Move, News},
     engine::{
         Engine,
-        audit::Outcome,
         oauth::freshness::Need,
         store::{Change, until_no_conflict},
     },
+    net::MAX_REPLY_BYTES,
     provider::ProviderError,
     types::{
-        action::Effect,
+        action::Arguments,
         error::{Error, ErrorCode, Result},
         ids::ProjectId,
         oauth::check_scopes,
@@ -28,14 +29,15 @@ const LONGEST_WAIT: Duration = Duration::from_secs(3);
 const UNSTATED_WAIT: Duration = Duration::from_secs(1);
 
 impl Engine {
-    pub(super) async fn dispatch(self: &Arc<Self>, pass: Pass<'_>, trail: &mut Trail<'_>) -> Result<Output> {
-        let Pass { reach, entry, arguments, effect } = pass;
-        let (project, app, writes) = (&trail.caller.project, reach.app, effect != Effect::Read);
-        if writes {
-            self.log(trail.note(self, Outcome::Started)).await?;
-        }
-        trail.stage = if writes { Stage::Logged } else { Stage::Passed };
-
+    pub(super) async fn dispatch(
+        self: &Arc<Self>,
+        reach: &Reach<'_>,
+        entry: &Entry,
+        arguments: Arguments,
+        writes: bool,
+        trail: &mut Trail<'_>,
+    ) -> Result<Output> {
+        let (project, app, result_bytes) = (&trail.caller.project, reach.app, self.result_bytes(trail.caller));
         let mut connection = self.fresh(project, reach.connection.clone()).await?;
         let (mut may_refresh, mut retries) =
             (connection.state.renewal().is_some(), if writes { 0 } else { READ_RETRIES });
@@ -43,9 +45,13 @@ impl Engine {
             app.check_active(&connection)?;
             let upstream = self
                 .upstream(app, &connection, self.credential_of(project, &connection).await?)?
-                .will_refresh(may_refresh);
-            match upstream.execute(&entry.action, arguments.clone()).await {
-                Ok(output) => return Ok(output),
+                .will_refresh(may_refresh)
+                .tapped(trail.wants_stream);
+            match upstream.execute(&entry.action, arguments.clone(), result_bytes).await {
+                Ok(output) => {
+                    trail.stream = upstream.into_stream();
+                    return Ok(output);
+                }
                 Err(ProviderError::Rejected(_)) if may_refresh => {
                     may_refresh = false;
                     connection = self.replace_token(project, &connection, Need::Replacement).await?;
@@ -77,6 +83,11 @@ impl Engine {
                 }
             }
         }
+    }
+
+    /// A job has no model's context to fit.
+    pub(in crate::engine) fn result_bytes(&self, caller: &Caller) -> usize {
+        if caller.in_background { MAX_REPLY_BYTES } else { self.limits.result_bytes }
     }
 
     /// Notes the scopes on the connection, so that its next reconnect asks for them too.
@@ -120,8 +131,7 @@ fn failure(app: &str, error: ProviderError, writes: bool) -> Error {
     // These are how many servers answer a write that they have made.
     let sent_onward = matches!(status, Some(301..=303));
     if writes && (broke_off || sent_onward) {
-        failed("The change may have been made all the same: check before you repeat it.")
-            .with_detail(super::trail::OUTCOME_UNKNOWN, true)
+        failed("The change may have been made all the same: check before you repeat it.").outcome_unknown()
     } else if broke_off || not_acted_on {
         failed("Try again later.").retryable()
     } else if status == Some(401) {

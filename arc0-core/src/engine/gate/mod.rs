@@ -1,165 +1,173 @@
 //! The one path that every call takes, whichever door it came by:
 //!
-//! credential → membership → connection → scopes → arguments → policy → pace → audit → fresh provider
-//! credential → provider → scrub and bound → audit
+//! credential → rate limit → membership → connection → scopes → controls → arguments → policy →
+//! approval → pace → audit → fresh provider credential → provider → scrub and bound → audit
 //!
 //! Authority is read from storage on every call and never cached.
 
 mod admission;
 mod browsing;
+mod caller;
 mod dispatch;
+pub(crate) mod explain;
+mod idempotency;
+mod kept;
 mod listing;
 mod pace;
+mod rate;
+mod routing;
+pub(crate) mod stream;
 mod trail;
 pub(super) mod visibility;
 
-use std::sync::Arc;
+use std::{convert::Infallible, sync::Arc};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-pub(crate) use self::admission::{Admitted, Caller};
-pub(super) use self::trail::Trail;
-use self::{browsing::Browsed, visibility::Reach};
-use super::{Engine, connections::Among};
+pub(crate) use self::{
+    admission::Purpose,
+    caller::{Admitted, Caller},
+};
+pub(super) use self::{
+    caller::{Via, circles},
+    idempotency::Replay,
+    kept::Kept,
+    trail::Trail,
+};
+use self::{
+    idempotency::Attempt,
+    stream::ReplyStream,
+    visibility::{Source, Target, enforce},
+};
+use super::Engine;
 use crate::{
-    catalog::{Entry, built_in, naming},
-    connection::Connection,
+    policy::{Decision, Verdict},
     types::{
         action::{Arguments, Effect},
-        error::{Error, ErrorCode, Result},
+        error::{Error, Result},
         output::Output,
-        text::quoted,
+        token::Digest,
     },
 };
 
-/// Proof that a call got through the gate. Dispatch needs one, and only this module can make it.
-struct Pass<'a> {
-    reach: &'a Reach<'a>,
-    entry: &'a Entry,
-    arguments: Arguments,
-    effect: Effect,
+/// A call as a door hands it over.
+pub(crate) struct Call {
+    pub(crate) tool: String,
+    pub(crate) arguments: Value,
+    pub(crate) idempotency_key: Option<String>,
+}
+
+/// A call with valid arguments that policy does not deny. Only this module can make one, and only
+/// it can run one.
+pub(super) struct Cleared<'a> {
+    pub(super) target: Target<'a>,
+    pub(super) arguments: Arguments,
+    pub(super) effect: Effect,
+    pub(super) verdict: Verdict,
+    _by_the_gate: (),
+}
+
+impl Call {
+    pub(crate) fn new(tool: impl Into<String>, arguments: Value) -> Self {
+        Self { tool: tool.into(), arguments, idempotency_key: None }
+    }
 }
 
 impl Engine {
     /// Calls a tool by any of its names. Whatever happens is in the audit log before this returns.
-    pub(crate) async fn call(
+    pub(crate) async fn call(self: &Arc<Self>, admitted: Arc<Admitted>, call: Call) -> Result<Output> {
+        self.call_for(admitted, call, false).await.map(|(output, _)| output)
+    }
+
+    pub(crate) async fn stream(self: &Arc<Self>, admitted: Arc<Admitted>, call: Call) -> Result<ReplyStream> {
+        let (output, stream) = self.call_for(admitted, call, true).await?;
+        stream.map_or_else(|| ReplyStream::of(&output), Ok)
+    }
+
+    /// Logs a call that its door could not read.
+    pub(crate) async fn refuse(&self, admitted: &Admitted, tool: &str, fault: Error) -> Error {
+        let Err(logged) = self.close::<Infallible>(Trail::new(&admitted.caller, Some(tool)), Err(fault)).await;
+        logged
+    }
+
+    async fn call_for(
         self: &Arc<Self>,
         admitted: Arc<Admitted>,
-        tool: String,
-        arguments: Value,
-    ) -> Result<Output> {
+        call: Call,
+        wants_stream: bool,
+    ) -> Result<(Output, Option<ReplyStream>)> {
         let engine = self.clone();
         self.to_the_end(async move {
-            let mut trail = Trail::new(&admitted.caller, Some(&tool));
-            let result = engine.route(&admitted, tool, arguments, &mut trail).await;
-            let result = result.map(|output| Output { call_id: trail.cause.call_id.clone(), ..output });
+            let mut trail = Trail::new(&admitted.caller, Some(&call.tool));
+            (trail.via, trail.idempotency_key, trail.wants_stream) =
+                (admitted.via.as_ref(), call.idempotency_key, wants_stream);
+            let result = engine.route(&admitted, call.tool, call.arguments, &mut trail).await;
+            let result =
+                result.map(|output| (Output { call_id: trail.cause.call_id.clone(), ..output }, trail.stream.take()));
             engine.close(trail, result).await
         })
         .await
     }
 
-    async fn route(
+    /// The gate from the point where a name has been resolved and its arguments accepted.
+    async fn pass(
         self: &Arc<Self>,
         admitted: &Admitted,
-        mut tool: String,
-        arguments: Value,
+        target: Target<'_>,
+        arguments: Arguments,
         trail: &mut Trail<'_>,
     ) -> Result<Output> {
-        let mut arguments = match arguments {
-            Value::Object(arguments) => arguments,
-            Value::Null => Arguments::new(),
-            _ => return Err(Error::invalid("The arguments must be a JSON object.")),
-        };
-        if let Some(entry) = built_in::named(&tool).filter(|entry| entry.name == built_in::EXECUTE_ACTION) {
-            self.check_built_in(admitted, entry, None)?;
-            (tool, arguments) = unwrap_execute_action(entry.accept(arguments)?)?;
-            trail.action = Some(tool.clone());
-        }
-        if let Some(entry) = built_in::named(&tool) {
-            trail.resolved = true;
-            self.check_built_in(admitted, entry, None)?;
-            let arguments = entry.accept(arguments)?;
-            self.check_built_in(admitted, entry, Some(&arguments))?;
-            return self.run_built_in(admitted, entry, arguments, trail).await;
-        }
+        let effect = target.entry.action.effect_of(&arguments);
+        trail.effect = Some(effect).filter(|_| !matches!(target.source, Source::BuiltIn));
+        let verdict = enforce(self.judge(admitted, target, &arguments)?, target.entry)?;
+        trail.rules.clone_from(&verdict.rules);
+        let cleared = Cleared { target, arguments, effect, verdict, _by_the_gate: () };
 
-        let connection = self.connection_named(admitted, &tool).await?;
-        trail.connection = Some(connection.id.clone());
-        let reach = self.reach(admitted, &connection).await;
-        let app = self.apps.named(&admitted.settings, connection.app.as_str())?;
-        let catalog = reach.as_ref().map_or(&app.catalog, |reach| &reach.catalog).clone();
-        let entry = catalog.resolve(visibility::namespace(&connection), &tool);
-        if let Some(entry) = entry {
-            (trail.action, trail.resolved) = (Some(entry.policy_name.clone()), true);
-        }
-        let reach = reach?;
-        let mut entry = entry.ok_or_else(|| unknown_action(&tool))?;
-        if app.app.browsed && entry.action.generic {
-            match self.browse(admitted, &reach, entry, arguments)? {
-                Browsed::Answer(output) => return Ok(output),
-                Browsed::Operation(operation, own) => (entry, arguments) = (operation, own),
+        let Some(key) = trail.idempotency_key.take() else { return self.hold_or_run(admitted, cleared, trail).await };
+        match self.attempt(&admitted.caller, &key, &cleared.fingerprint()).await? {
+            Attempt::Repeat(kept) => {
+                trail.repeats = true;
+                kept.into_result()
             }
-            trail.action = Some(entry.policy_name.clone());
+            Attempt::First(first) => {
+                let result = self.hold_or_run(admitted, cleared, trail).await;
+                self.settle_attempt(first, &result, trail).await;
+                result
+            }
         }
-
-        self.check_action(admitted, &reach, entry)?;
-        let arguments = entry.accept(arguments)?;
-        let effect = entry.action.effect_of(&arguments);
-        trail.effect = Some(effect);
-        trail.rules = self.check_policy(admitted, entry, effect)?;
-        self.keep_pace(&admitted.caller.project, &reach, entry).await?;
-        self.dispatch(Pass { reach: &reach, entry, arguments, effect }, trail).await
     }
 
-    /// The connection that a tool's name belongs to.
-    async fn connection_named(self: &Arc<Self>, admitted: &Admitted, tool: &str) -> Result<Connection> {
-        let Caller { project, user, .. } = &admitted.caller;
-        let app = naming::app_of(tool).and_then(|id| self.apps.get(&admitted.settings, id));
-        let app = app.filter(|app| admitted.settings.enables(&app.id)).ok_or_else(|| unknown_action(tool))?;
-        let shared = match app.provider.lists_actions() {
-            true => None,
-            false => Some(self.app_catalog(project, app).await?),
-        };
-        let names_it = |connection: &Connection| match &shared {
-            Some(catalog) => catalog.resolve(visibility::namespace(connection), tool).is_some(),
-            None => visibility::namespace(connection).may_hold(tool),
-        };
-
-        let mut live = self.connections_of(project, user, Among::LiveOn(&app.id)).await?;
-        live.retain(names_it);
-        // Two long labels may be cut to the same stem, and then only their lists can tell.
-        if live.len() > 1 {
-            let reaches = self.reaches(admitted, &live).await?;
-            if let Some(reach) = reaches.iter().find(|reach| reach.catalog.resolve(reach.namespace(), tool).is_some()) {
-                return Ok(reach.connection.clone());
+    async fn hold_or_run(
+        self: &Arc<Self>,
+        admitted: &Admitted,
+        call: Cleared<'_>,
+        trail: &mut Trail<'_>,
+    ) -> Result<Output> {
+        if call.verdict.decision == Decision::Ask && admitted.approved_by < Some(call.verdict.approver) {
+            return Box::pin(self.hold(admitted, &call, trail)).await;
+        }
+        let Cleared { target: Target { source, entry }, arguments, effect, .. } = call;
+        match source {
+            Source::BuiltIn => Box::pin(self.run_built_in(admitted, entry, arguments, trail)).await,
+            Source::Capability => {
+                trail.begin(self, effect).await?;
+                self.run_capability(admitted, entry, arguments).await
+            }
+            Source::Connection(reach) => {
+                self.keep_pace(&admitted.caller.project, reach, entry).await?;
+                trail.begin(self, effect).await?;
+                self.dispatch(reach, entry, arguments, effect != Effect::Read, trail).await
             }
         }
-        if let Some(connection) = live.pop() {
-            return Ok(connection);
-        }
-        // Clients keep old lists, so a revoked connection's name deserves its reason.
-        let all = self.connections_of(project, user, Among::All).await?;
-        all.into_iter()
-            .rfind(|own| own.app == app.id && !own.state.is_live() && names_it(own))
-            .ok_or_else(|| unknown_action(tool))
     }
 }
 
-fn unwrap_execute_action(mut outer: Arguments) -> Result<(String, Arguments)> {
-    let action = outer.get("action").and_then(Value::as_str).unwrap_or_default().trim().to_owned();
-    if action == built_in::EXECUTE_ACTION {
-        return Err(Error::invalid("execute_action can't run itself. Pass the name of an action from search_actions."));
+impl Cleared<'_> {
+    /// The same for identical calls, whichever name or door they came by.
+    pub(super) fn fingerprint(&self) -> Digest {
+        let mut arguments = json!(self.arguments);
+        arguments.sort_all_objects();
+        let connection = self.target.connection().map_or("", |connection| connection.id.as_str());
+        Digest::of(&[connection, &self.target.entry.policy_name, &arguments.to_string()])
     }
-    match outer.remove("arguments") {
-        Some(Value::Object(arguments)) => Ok((action, arguments)),
-        _ => Ok((action, Arguments::new())),
-    }
-}
-
-fn unknown_action(tool: &str) -> Error {
-    let message = format!(
-        "There is no action {} for this user. Find the name with search_actions; the app may not be connected yet.",
-        quoted(tool)
-    );
-    Error::new(ErrorCode::UnknownAction, message)
 }

@@ -2,7 +2,7 @@
 
 use tokio::time::Instant;
 
-use super::Caller;
+use super::{Caller, Via, stream::ReplyStream};
 use crate::{
     engine::{
         Engine,
@@ -10,14 +10,11 @@ use crate::{
     },
     types::{
         action::Effect,
-        error::{Error, Result},
-        ids::{ConnectionId, random_id},
+        error::{Error, ErrorCode, Result},
+        ids::{ApprovalId, ConnectionId, random_id},
         telemetry,
     },
 };
-
-/// The detail of an error that says a write may have arrived.
-pub(super) const OUTCOME_UNKNOWN: &str = "outcomeUnknown";
 
 /// Filled in as the call goes through the gate.
 pub(in crate::engine) struct Trail<'a> {
@@ -32,6 +29,15 @@ pub(in crate::engine) struct Trail<'a> {
     pub(in crate::engine) operation: Option<&'static str>,
     pub(super) effect: Option<Effect>,
     pub(super) rules: Vec<String>,
+    pub(in crate::engine) approval: Option<ApprovalId>,
+    /// It is the run of `approval`.
+    pub(in crate::engine) is_approved: bool,
+    /// It is answered with an earlier call's outcome.
+    pub(in crate::engine) repeats: bool,
+    pub(super) via: Option<&'a Via>,
+    pub(super) idempotency_key: Option<String>,
+    pub(super) wants_stream: bool,
+    pub(super) stream: Option<ReplyStream>,
     began: Instant,
 }
 
@@ -44,7 +50,7 @@ pub(in crate::engine) enum Stage {
 }
 
 impl<'a> Trail<'a> {
-    pub(super) fn new(caller: &'a Caller, tool: Option<&str>) -> Self {
+    pub(in crate::engine) fn new(caller: &'a Caller, tool: Option<&str>) -> Self {
         let call_id = random_id("call");
         telemetry::call_began(&call_id);
         Self {
@@ -57,6 +63,13 @@ impl<'a> Trail<'a> {
             operation: None,
             effect: None,
             rules: Vec::new(),
+            approval: None,
+            is_approved: false,
+            repeats: false,
+            via: None,
+            idempotency_key: None,
+            wants_stream: false,
+            stream: None,
             began: Instant::now(),
         }
     }
@@ -66,16 +79,28 @@ impl<'a> Trail<'a> {
         self.stage = Stage::Logged;
     }
 
-    pub(super) fn note(&self, engine: &Engine, outcome: Outcome) -> Note {
+    /// A call that changes data is in the log before it is made.
+    pub(in crate::engine) async fn begin(&mut self, engine: &Engine, effect: Effect) -> Result<()> {
+        if effect != Effect::Read {
+            engine.log(self.note(engine, Outcome::Started)).await?;
+        }
+        self.stage = if effect == Effect::Read { Stage::Passed } else { Stage::Logged };
+        Ok(())
+    }
+
+    fn note(&self, engine: &Engine, outcome: Outcome) -> Note {
         let note = engine
             .note(self.caller.project.as_str(), "call")
             .outcome(outcome)
-            .user(&self.caller.user)
+            .user(self.caller.user.as_ref())
             .cause(&self.cause);
         note.action(self.action.as_deref())
             .connection_id(self.connection.as_ref())
             .detail("operation", self.operation)
             .detail("effect", self.effect)
+            .detail("approval", &self.approval)
+            .detail("repeats", self.repeats.then_some(true))
+            .detail("via", self.via.map(|via| &via.name))
             .detail("rules", Some(&self.rules).filter(|rules| !rules.is_empty()))
     }
 }
@@ -83,12 +108,15 @@ impl<'a> Trail<'a> {
 impl Engine {
     /// Writes the call's last entry. If that fails the result is withheld, unless data has changed:
     /// then the log has the call already, and the agent must not be led to repeat it.
-    pub(super) async fn close<T>(&self, trail: Trail<'_>, result: Result<T>) -> Result<T> {
+    pub(in crate::engine) async fn close<T>(&self, trail: Trail<'_>, result: Result<T>) -> Result<T> {
         let error = result.as_ref().err();
         let outcome = match error {
             None => Outcome::Ok,
+            Some(error) if error.code() == ErrorCode::ApprovalRequired && trail.stage == Stage::AtTheGate => {
+                Outcome::Held
+            }
             Some(_) if trail.stage == Stage::AtTheGate => Outcome::Refused,
-            Some(error) if error.detail(OUTCOME_UNKNOWN).is_some() => Outcome::Unknown,
+            Some(error) if error.is_outcome_unknown() => Outcome::Unknown,
             Some(_) => Outcome::Failed,
         };
         let mut note = trail.note(self, outcome).detail("durationMs", trail.began.elapsed().as_millis() as u64);

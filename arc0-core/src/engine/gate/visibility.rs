@@ -1,45 +1,86 @@
 //! What a caller can see. Listing, search and calls all ask here, so what is hidden is also refused.
 
-use std::sync::Arc;
+use std::{borrow::Cow, sync::Arc};
 
 use futures_util::future::join_all;
 
-use super::{Admitted, unknown_action};
+use super::{Admitted, routing::unknown_action};
 use crate::{
     catalog::{Catalog, Entry, built_in, naming::Namespace},
     connection::{Connection, State},
-    engine::{Engine, apps::ServedApp, keys::Permission},
-    policy::{Decision, Policies, Subject, Verdict},
+    engine::{Engine, apps::ServedApp},
+    policy::{Approver, Decision, Policies, Subject, Verdict},
+    providers::http::generic,
     types::{
         action::{Arguments, Effect},
         error::{Error, ErrorCode, Result},
+        permission::Permission,
+        token::Digest,
     },
 };
+
+/// An action, and where it comes from.
+#[derive(Clone, Copy)]
+pub(in crate::engine) struct Target<'a> {
+    pub(in crate::engine) source: Source<'a>,
+    pub(in crate::engine) entry: &'a Entry,
+}
+
+#[derive(Clone, Copy)]
+pub(in crate::engine) enum Source<'a> {
+    BuiltIn,
+    Capability,
+    Connection(&'a Reach<'a>),
+}
 
 /// A connection that this caller can use now.
 pub(in crate::engine) struct Reach<'a> {
     pub(in crate::engine) app: &'a ServedApp,
     pub(in crate::engine) connection: &'a Connection,
     pub(in crate::engine) catalog: Arc<Catalog>,
+    pub(in crate::engine) names: Names<'a>,
 }
 
-impl Reach<'_> {
-    pub(in crate::engine) fn namespace(&self) -> Namespace<'_> {
-        namespace(self.connection)
-    }
+/// How a connection's tools are named for one caller.
+pub(in crate::engine) struct Names<'a> {
+    app: &'a str,
+    label: Option<Cow<'a, str>>,
+    /// It is a group's, the project's or another user's.
+    pub(in crate::engine) is_shared: bool,
 }
 
 impl Engine {
-    pub(super) async fn reach<'a>(
+    pub(in crate::engine) async fn reach<'a>(
         self: &'a Arc<Self>,
         admitted: &'a Admitted,
         connection: &'a Connection,
     ) -> Result<Reach<'a>> {
-        admitted.caller.require(Permission::Execute)?;
+        let refused = |message: &str| {
+            Err(Error::new(ErrorCode::PermissionDenied, message).with_detail("connectionId", &connection.id))
+        };
+        // In a nested call the host's code chose the action, and the capability's scopes were the authority.
+        if admitted.via.is_none() {
+            admitted.caller.require(&Permission::Execute)?;
+            if connection.controls.capabilities_only {
+                return refused("This connection is only for the application's own actions. Search for one of those.");
+            }
+        }
+        if !connection.controls.admits(&admitted.caller.agent) {
+            return refused("This connection is limited to other agents. Its owner can change that in its settings.");
+        }
+        if let Some(owner) = connection.owner.user().filter(|_| !admitted.owns(&connection.owner)) {
+            match self.member(&admitted.caller.project, owner).await {
+                Err(error) if error.code() == ErrorCode::PermissionDenied => {
+                    return refused("Whoever shared this connection has left the project.");
+                }
+                member => _ = member?,
+            }
+        }
         let app = self.apps.named(&admitted.settings, connection.app.as_str())?;
         app.check_active(connection)?;
         app.agreed_destinations(connection).ok_or_else(|| app.reconnect_required(connection))?;
-        Ok(Reach { app, connection, catalog: self.catalog_of(&admitted.caller.project, app, connection).await? })
+        let catalog = self.catalog_of(&admitted.caller.project, app, connection).await?;
+        Ok(Reach { app, connection, catalog, names: admitted.names(connection) })
     }
 
     /// Those that can be used. An outage is an error, so that no client keeps a list with tools missing.
@@ -54,68 +95,185 @@ impl Engine {
             .collect()
     }
 
-    /// The action's tool name, if the caller can see it on this connection.
-    pub(in crate::engine) fn visible_name(
-        &self,
-        admitted: &Admitted,
-        reach: &Reach<'_>,
-        entry: &Entry,
-    ) -> Option<String> {
-        self.check_action(admitted, reach, entry).ok()?;
-        reach.catalog.tool_name(reach.namespace(), entry)
+    /// The action's tool name and the best that a call of it can get, if the caller can see it.
+    pub(in crate::engine) fn visible(&self, admitted: &Admitted, target: Target<'_>) -> Option<(String, Verdict)> {
+        let verdict = self.check_visible(admitted, target).ok()?;
+        let name = match target.source {
+            Source::Connection(reach) => self.tool_name(reach, target.entry)?,
+            Source::BuiltIn | Source::Capability => target.entry.name.clone(),
+        };
+        Some((name, verdict))
     }
 
-    /// Refuses an action that no arguments could get past the scopes and the policy.
-    pub(super) fn check_action(&self, admitted: &Admitted, reach: &Reach<'_>, entry: &Entry) -> Result<()> {
-        if entry.action.effect != Effect::Read && !reach.connection.allow_writes {
-            let message =
-                "This changes data, and the connection doesn't allow writes. The user can allow them in its settings.";
-            return Err(Error::new(ErrorCode::ReadOnly, message).with_detail("connectionId", &reach.connection.id));
-        }
-        if let Some(scope) = reach.app.missing_scope(reach.connection, &entry.action.scopes) {
-            let message = format!(
-                "The connection was not granted the scope `{scope}`. The user can reconnect it and grant that."
-            );
-            return Err(
-                Error::new(ErrorCode::PermissionDenied, message).with_detail("connectionId", &reach.connection.id)
-            );
-        }
-        let checks = entry.action.effects().map(|effect| self.check_policy(admitted, entry, effect).map(drop));
-        checks.reduce(|first, next| next.or(first)).unwrap_or(Ok(()))
+    /// `None` if the name reaches something else.
+    pub(in crate::engine) fn tool_name(&self, reach: &Reach<'_>, entry: &Entry) -> Option<String> {
+        reach.catalog.tool_name(reach.namespace(), entry).filter(|name| self.capabilities.catalog.named(name).is_none())
     }
 
-    /// The rules that let the call through.
-    pub(in crate::engine) fn check_policy(
+    /// Refuses an action that no arguments could get past the scopes, the controls and the policy.
+    pub(in crate::engine) fn check_visible(
         &self,
         admitted: &Admitted,
-        entry: &Entry,
+        target @ Target { source, entry }: Target<'_>,
+    ) -> Result<Verdict> {
+        match source {
+            Source::BuiltIn if entry.name == built_in::MANAGE_CONNECTIONS && !admitted.manages_connections() => {
+                return Err(unknown_action(&entry.name));
+            }
+            Source::BuiltIn => {}
+            Source::Capability => {
+                admitted.require_scopes(&entry.action.scopes)?;
+                admitted.check_effect(entry.action.effect)?;
+            }
+            Source::Connection(reach) => {
+                reach.check(entry)?;
+                admitted.check_effect(entry.action.effect)?;
+            }
+        }
+        enforce(self.outlook(admitted, target), entry)
+    }
+
+    /// The mildest verdict that any arguments could get.
+    pub(in crate::engine) fn outlook(&self, admitted: &Admitted, target: Target<'_>) -> Verdict {
+        let (first, others) = (target.entry.action.effect, target.entry.action.effects().skip(1));
+        let verdict = |effect| self.verdict(admitted, target, effect, None);
+        others.map(verdict).fold(verdict(first), Verdict::milder)
+    }
+
+    /// The verdict on one call. Where a server could read it in several ways, the strictest.
+    pub(super) fn judge(&self, admitted: &Admitted, target: Target<'_>, arguments: &Arguments) -> Result<Verdict> {
+        let verdict = |arguments: &Arguments| {
+            self.verdict(admitted, target, target.entry.action.effect_of(arguments), Some(arguments))
+        };
+        Ok(readings(target.entry, arguments)?
+            .iter()
+            .map(verdict)
+            .reduce(Verdict::tightened)
+            .unwrap_or_else(|| verdict(arguments)))
+    }
+
+    fn verdict(
+        &self,
+        admitted: &Admitted,
+        target: Target<'_>,
         effect: Effect,
-    ) -> Result<Vec<String>> {
-        enforce(self.policies(admitted).decide(subject(admitted, entry, effect)), entry)
-    }
-
-    /// With no arguments, refuses a built-in only if no call of it could run.
-    pub(in crate::engine) fn check_built_in(
-        &self,
-        admitted: &Admitted,
-        entry: &Entry,
         arguments: Option<&Arguments>,
-    ) -> Result<()> {
-        if entry.name == built_in::MANAGE_CONNECTIONS && !admitted.settings.manage_connections {
-            return Err(unknown_action(&entry.name));
+    ) -> Verdict {
+        let policies = self.policies(admitted, matches!(target.source, Source::BuiltIn));
+        let verdict = policies.decide(admitted.subject(&target.entry.policy_name, effect), arguments);
+        match target.source {
+            Source::Capability if self.capabilities.needs_admin(target.entry) => {
+                verdict.tightened(Verdict::new(Decision::Ask, Approver::Admin, "capability.admin_approval".into()))
+            }
+            _ => verdict,
         }
-        let effect = arguments.map_or(entry.action.effect, |arguments| entry.action.effect_of(arguments));
-        let verdict = self.policies(admitted).decide_built_in(subject(admitted, entry, effect));
-        verdict.map_or(Ok(()), |verdict| enforce(verdict, entry).map(drop))
     }
 
-    fn policies<'a>(&'a self, admitted: &'a Admitted) -> Policies<'a> {
-        Policies { host: &self.policy, project: admitted.settings.policy.as_ref() }
+    pub(in crate::engine) fn policies<'a>(&'a self, admitted: &'a Admitted, by_name_only: bool) -> Policies<'a> {
+        Policies { host: &self.policy, project: admitted.settings.policy.as_ref(), by_name_only }
     }
 }
 
-pub(super) fn namespace(connection: &Connection) -> Namespace<'_> {
-    Namespace { app: connection.app.as_str(), label: connection.label.as_ref().map(|label| label.as_str()) }
+impl Admitted {
+    pub(in crate::engine) fn names<'a>(&self, connection: &'a Connection) -> Names<'a> {
+        Names::of(connection, !self.owns(&connection.owner))
+    }
+
+    pub(in crate::engine) fn subject<'a>(&'a self, action: &'a str, effect: Effect) -> Subject<'a> {
+        let user = self.caller.user.as_ref().map(|user| user.as_str());
+        Subject { action, effect, agent: self.caller.agent.as_str(), user, groups: &self.member.groups }
+    }
+
+    /// What asks for no scope needs `execute`, as any action does.
+    pub(in crate::engine) fn require_scopes(&self, scopes: &[String]) -> Result<()> {
+        if scopes.is_empty() && self.via.is_none() {
+            return self.caller.require(&Permission::Execute);
+        }
+        scopes.iter().try_for_each(|scope| self.caller.require(&scope.as_str().into()))
+    }
+
+    fn manages_connections(&self) -> bool {
+        let has_any =
+            [Permission::Execute, Permission::Connect].iter().any(|own| self.caller.permissions.contains(own));
+        self.settings.manage_connections && self.caller.user.is_some() && has_any
+    }
+}
+
+impl<'a> Names<'a> {
+    pub(in crate::engine) fn of(connection: &'a Connection, is_shared: bool) -> Self {
+        let label = match is_shared {
+            true => Some(connection.shared_label().into()),
+            false => connection.label.as_ref().map(|label| label.as_str().into()),
+        };
+        Self { app: connection.app.as_str(), label, is_shared }
+    }
+
+    pub(in crate::engine) fn namespace(&self) -> Namespace<'_> {
+        Namespace { app: self.app, label: self.label.as_deref() }
+    }
+}
+
+impl Reach<'_> {
+    pub(in crate::engine) fn namespace(&self) -> Namespace<'_> {
+        self.names.namespace()
+    }
+
+    pub(in crate::engine) fn target<'a>(&'a self, entry: &'a Entry) -> Target<'a> {
+        Target { source: Source::Connection(self), entry }
+    }
+
+    /// The connection's own say: its scopes and its controls.
+    pub(super) fn check(&self, entry: &Entry) -> Result<()> {
+        let (connection, writes) = (self.connection, entry.action.effect != Effect::Read);
+        let (code, message) = if writes && connection.controls.read_only {
+            (
+                ErrorCode::ReadOnly,
+                "This changes data, and the connection is read-only. Its owner can change that in its settings.".into(),
+            )
+        } else if writes && !connection.allow_writes {
+            (
+                ErrorCode::ReadOnly,
+                "This changes data, and the connection doesn't allow writes. The user can allow them in its settings."
+                    .into(),
+            )
+        } else if connection.controls.tools_off.contains(&entry.name) {
+            (
+                ErrorCode::ToolDisabled,
+                "This action is switched off on this connection. Its owner can switch it on in its settings.".into(),
+            )
+        } else if let Some(scope) = self.app.missing_scope(connection, &entry.action.scopes) {
+            (
+                ErrorCode::PermissionDenied,
+                format!(
+                    "The connection was not granted the scope `{scope}`. The user can reconnect it and grant that."
+                ),
+            )
+        } else {
+            return Ok(());
+        };
+        Err(Error::new(code, message).with_detail("connectionId", &connection.id))
+    }
+}
+
+impl<'a> Source<'a> {
+    pub(in crate::engine) fn reach(self) -> Option<&'a Reach<'a>> {
+        match self {
+            Self::Connection(reach) => Some(reach),
+            Self::BuiltIn | Self::Capability => None,
+        }
+    }
+}
+
+impl<'a> Target<'a> {
+    pub(in crate::engine) fn connection(self) -> Option<&'a Connection> {
+        self.source.reach().map(|reach| reach.connection)
+    }
+
+    /// Changes if the action does, or where it would be sent.
+    pub(in crate::engine) fn definition(self) -> Digest {
+        let place = self.connection().map(|connection| (&connection.destinations, &connection.fields));
+        Digest::of(&[self.entry.fingerprint().as_str(), &serde_json::json!(place).to_string()])
+    }
 }
 
 impl ServedApp {
@@ -142,27 +300,22 @@ impl ServedApp {
     }
 }
 
-fn subject<'a>(admitted: &'a Admitted, entry: &'a Entry, effect: Effect) -> Subject<'a> {
-    let caller = &admitted.caller;
-    Subject {
-        action: &entry.policy_name,
-        effect,
-        agent: caller.agent.as_str(),
-        user: Some(caller.user.as_str()),
-        groups: &admitted.member.groups,
+/// The ways to read a raw request. Any other call has none but its own.
+pub(super) fn readings(entry: &Entry, arguments: &Arguments) -> Result<Vec<Arguments>> {
+    match entry.action.generic {
+        true => generic::readings(arguments).map_err(|fault| Error::invalid(format!("Invalid arguments: {fault}."))),
+        false => Ok(Vec::new()),
     }
 }
 
-fn enforce(Verdict { decision, rules }: Verdict, entry: &Entry) -> Result<Vec<String>> {
-    match decision {
-        Decision::Allow => Ok(rules),
-        Decision::Deny => {
-            let message = format!(
-                "Policy does not allow this call of {} ({}). Don't try another way: tell the user, who can ask an administrator.",
-                entry.policy_name,
-                rules.join(", "),
-            );
-            Err(Error::new(ErrorCode::PolicyDenied, message).with_detail("rules", rules))
-        }
+pub(super) fn enforce(verdict: Verdict, entry: &Entry) -> Result<Verdict> {
+    if verdict.decision != Decision::Deny {
+        return Ok(verdict);
     }
+    let message = format!(
+        "Policy does not allow this call of {} ({}). Don't try another way: tell the user, who can ask an administrator.",
+        entry.policy_name,
+        verdict.rules.join(", "),
+    );
+    Err(Error::new(ErrorCode::PolicyDenied, message).with_detail("rules", verdict.rules))
 }

@@ -82,7 +82,7 @@ impl Engine {
                 "Hosted links are not set up: the host must call `sign_in` or `sign_in_hand_off` on arc0's builder.",
             ));
         }
-        let token = Token::generate(TokenKind::Link, project, &intent.user);
+        let token = Token::generate(TokenKind::Link, project, Some(&intent.user));
         let note = self.note(project.as_str(), "link.created").user(&intent.user).cause(cause);
         let note = note.connection_id(intent.renews.as_ref()).detail("app", &intent.app);
         let link = Link {

@@ -104,7 +104,7 @@ impl Engine {
         let (project, intent) = (found.project(), &found.link.intent);
         let app = self.app_for(project, intent).await?;
         let account = match &intent.renews {
-            Some(id) => self.own_connection(project, &intent.user, id.as_str()).await?.value.account,
+            Some(id) => self.managed_connection(project, &intent.user, id.as_str()).await?.value.account,
             None => None,
         };
         Ok(OpenLink {

@@ -91,7 +91,7 @@ impl Engine {
         let served = self.app_for(project, intent).await?;
         let (client, _) =
             served.current_client(&*self.settings(project).await?).ok_or_else(|| served.needs_client())?;
-        let state = Token::generate(TokenKind::OAuthState, project, &intent.user);
+        let state = Token::generate(TokenKind::OAuthState, project, Some(&intent.user));
         let flow = Flow {
             state: state.digest.clone(),
             link: open.link().digest.clone(),

@@ -4,8 +4,13 @@ pub(crate) mod keyring;
 pub(crate) mod reseal;
 
 use secrecy::{ExposeSecret, SecretSlice};
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::json;
 
-use super::{Engine, ask, store::Entity};
+use super::{
+    Engine, ask,
+    store::{Change, Entity},
+};
 use crate::{
     connection::Connection,
     provider::Credential,
@@ -54,6 +59,30 @@ impl Engine {
             }
         };
         ask("vault", self.limits.backend_timeout, opening).await
+    }
+
+    /// Seals `value` for the record `id` of kind `R`, which `change` must then store.
+    pub(super) async fn seal_json<R: HoldsSecret>(
+        &self,
+        project: &ProjectId,
+        id: &str,
+        value: &impl Serialize,
+        change: &mut Change<'_>,
+    ) -> Result<Sealed> {
+        let sealed = self.seal(&R::context(project.as_str(), id), json!(value).to_string().as_bytes()).await?;
+        self.note_key_in_use(&sealed, change).await.map(|()| sealed)
+    }
+
+    pub(super) async fn open_json<R: HoldsSecret, T: DeserializeOwned>(
+        &self,
+        project: &ProjectId,
+        id: &str,
+        sealed: &Sealed,
+    ) -> Result<T> {
+        let plaintext = self.open(&R::context(project.as_str(), id), sealed).await?;
+        // The parser's own message might quote the text.
+        serde_json::from_slice(plaintext.expose_secret())
+            .map_err(|_| Error::internal("A stored call can't be read.", id))
     }
 
     pub(super) async fn seal_credential(

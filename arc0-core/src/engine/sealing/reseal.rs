@@ -9,6 +9,8 @@ use crate::{
     connection::Connection,
     engine::{
         Engine,
+        approvals::Approval,
+        gate::Replay,
         oauth::clients::ProjectClient,
         store::{Change, DEPLOYMENT, Entity, Stored, kind, until_no_conflict},
     },
@@ -20,7 +22,7 @@ const PAGE: usize = 100;
 const AT_ONCE: usize = 4;
 const ID: &str = "cursor";
 /// The kinds that hold secrets, in the order that they are scanned.
-const KINDS: [&str; 2] = [Connection::KIND, ProjectClient::KIND];
+const KINDS: [&str; 4] = [Connection::KIND, ProjectClient::KIND, Approval::KIND, Replay::KIND];
 
 /// How far a re-sealing has come, counting any earlier run that it resumed.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -104,6 +106,8 @@ impl Engine {
         let findings = stream::iter(stale).map(|record| async move {
             match record.kind.as_str() {
                 Connection::KIND => until_no_conflict(|| self.reseal_one::<Connection>(&record, key)).await,
+                Approval::KIND => until_no_conflict(|| self.reseal_one::<Approval>(&record, key)).await,
+                Replay::KIND => until_no_conflict(|| self.reseal_one::<Replay>(&record, key)).await,
                 _ => until_no_conflict(|| self.reseal_one::<ProjectClient>(&record, key)).await,
             }
         });
@@ -174,5 +178,10 @@ fn key_of(record: &Record) -> Result<Option<String>> {
     fn of<T: HoldsSecret>(record: &Record) -> Result<Option<String>> {
         Ok(Stored::<T>::decode(record)?.value.sealed().map(|sealed| sealed.key.clone()))
     }
-    if record.key.kind == Connection::KIND { of::<Connection>(record) } else { of::<ProjectClient>(record) }
+    match record.key.kind.as_str() {
+        Connection::KIND => of::<Connection>(record),
+        Approval::KIND => of::<Approval>(record),
+        Replay::KIND => of::<Replay>(record),
+        _ => of::<ProjectClient>(record),
+    }
 }

@@ -1,5 +1,7 @@
 //! Every kind of record. A new one needs a place in the lists below, and a stored sample in the tests.
 
+pub(crate) const APPROVAL: &str = "approval";
+pub(crate) const APPROVAL_CLAIM: &str = "approval-claim";
 pub(crate) const CHUNK: &str = "chunk";
 pub(crate) const CONNECTION: &str = "connection";
 pub(crate) const ERASURE: &str = "erasure";
@@ -11,11 +13,14 @@ pub(crate) const LINK: &str = "link";
 pub(crate) const OAUTH_CLIENT: &str = "oauth-client";
 pub(crate) const OAUTH_FLOW: &str = "oauth-flow";
 pub(crate) const PROJECT: &str = "project";
+pub(crate) const REPLAY: &str = "replay";
 pub(crate) const RESEAL: &str = "reseal";
 pub(crate) const SIGN_IN: &str = "sign-in";
+pub(crate) const TALLY: &str = "tally";
 pub(crate) const VAULT_KEY: &str = "vault-key";
 
 /// Deleted when they are due.
-pub(crate) const EXPIRING: &[&str] = &[CHUNK, KEY, LINK, OAUTH_FLOW, SIGN_IN];
+pub(crate) const EXPIRING: &[&str] = &[APPROVAL_CLAIM, REPLAY, CHUNK, KEY, LINK, OAUTH_FLOW, SIGN_IN];
 /// Simply deleted by an erasure. A user's own have the lookup of [`crate::connection::Owner::key`].
-pub(crate) const ERASED: &[&str] = &[CHUNK, KEY, LINK, OAUTH_FLOW, SIGN_IN, LABEL, OAUTH_CLIENT, PROJECT];
+pub(crate) const ERASED: &[&str] =
+    &[APPROVAL, APPROVAL_CLAIM, REPLAY, TALLY, CHUNK, KEY, LINK, OAUTH_FLOW, SIGN_IN, LABEL, OAUTH_CLIENT, PROJECT];

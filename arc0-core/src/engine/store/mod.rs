@@ -4,7 +4,7 @@ mod change;
 mod entity;
 pub(crate) mod kind;
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use tokio::sync::Notify;
 
@@ -19,6 +19,7 @@ use crate::{
 };
 
 const PAGE: usize = 500;
+const LOOKUPS_AT_ONCE: usize = 100;
 const MAX_TRIES: u32 = 12;
 
 #[derive(Clone)]
@@ -59,23 +60,34 @@ impl Store {
     /// Every record with this lookup key. One that can't be read is logged and left out, so that it
     /// doesn't take the others with it.
     pub(crate) async fn find<T: Entity>(&self, project: &str, lookup: &str) -> Result<Vec<Stored<T>>> {
-        let mut found = Vec::new();
-        let mut after = None;
-        loop {
-            let query = Query::Lookup {
+        self.find_any(project, &[lookup.to_owned()]).await
+    }
+
+    /// The same for several keys, mostly in one read. Each record comes once, in order of id.
+    pub(crate) async fn find_any<T: Entity>(&self, project: &str, lookups: &[String]) -> Result<Vec<Stored<T>>> {
+        let mut unread: Vec<(&String, Option<String>)> = lookups.iter().map(|lookup| (lookup, None)).collect();
+        let mut found = BTreeMap::new();
+        while !unread.is_empty() {
+            let batch = unread.split_off(unread.len().saturating_sub(LOOKUPS_AT_ONCE));
+            let query = |(lookup, after): &(&String, Option<String>)| Query::Lookup {
                 project: project.into(),
                 kind: T::KIND.into(),
-                lookup: lookup.into(),
-                after,
+                lookup: (*lookup).clone(),
+                after: after.clone(),
                 limit: PAGE,
             };
-            let [page] = self.read([query]).await?;
-            found.extend(page.iter().filter_map(|record| Stored::decode(record).ok()));
-            match page.last() {
-                Some(last) if page.len() >= PAGE => after = Some(last.key.id.clone()),
-                _ => return Ok(found),
+            let queries: Vec<Query> = batch.iter().map(query).collect();
+            for ((lookup, _), page) in batch.into_iter().zip(self.run(|storage| storage.read(&queries)).await?) {
+                unread
+                    .extend(page.last().filter(|_| page.len() >= PAGE).map(|last| (lookup, Some(last.key.id.clone()))));
+                found.extend(
+                    page.into_iter()
+                        .filter_map(|record| Some((Stored::decode(&record).ok()?, record.key.id)))
+                        .map(|(stored, id)| (id, stored)),
+                );
             }
         }
+        Ok(found.into_values().collect())
     }
 
     /// Fails with `revision_conflict` if a record has changed since it was read.

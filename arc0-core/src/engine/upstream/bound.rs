@@ -18,7 +18,7 @@ struct Budget<'a> {
     cut: bool,
 }
 
-pub(super) fn scrub_and_bound(output: Output, scrubber: &Scrubber, text_bytes: usize) -> Output {
+pub(in crate::engine) fn scrub_and_bound(output: Output, scrubber: &Scrubber, text_bytes: usize) -> Output {
     let mut budget = Budget {
         scrubber,
         text_bytes,

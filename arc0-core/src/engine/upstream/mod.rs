@@ -1,15 +1,15 @@
 //! Lends a credential to a provider for one operation, and cleans whatever comes back.
 
-mod bound;
+pub(super) mod bound;
 
 use std::panic::AssertUnwindSafe;
 
 use futures_util::FutureExt;
 
-use super::{Engine, apps::ServedApp};
+use super::{Engine, apps::ServedApp, gate::stream::ReplyStream};
 use crate::{
     connection::Connection,
-    net::HttpClient,
+    net::{HttpClient, Tap},
     provider::{Access, Account, Action, Arguments, Credential, Grant, ProviderError, Revocation},
     types::{error::Result, limits::Limits, output::Output, scrub::Scrubber, text::one_line},
 };
@@ -43,6 +43,7 @@ impl Engine {
             http: HttpClient::new(self.network.clone(), destinations),
             now: self.now(),
             will_refresh: false,
+            tap: None,
         };
         Ok(Upstream { app, access, scrubber, limits: &self.limits })
     }
@@ -55,9 +56,24 @@ impl Upstream<'_> {
         self
     }
 
-    pub(super) async fn execute(&self, action: &Action, arguments: Arguments) -> Result<Output, ProviderError> {
+    /// Has the provider leave its reply for [`into_stream`](Self::into_stream).
+    pub(super) fn tapped(mut self, wanted: bool) -> Self {
+        self.access.tap = wanted.then(Tap::default);
+        self
+    }
+
+    pub(super) fn into_stream(self) -> Option<ReplyStream> {
+        Some(ReplyStream::new(self.access.tap?.take()?, self.scrubber, self.limits))
+    }
+
+    pub(super) async fn execute(
+        &self,
+        action: &Action,
+        arguments: Arguments,
+        result_bytes: usize,
+    ) -> Result<Output, ProviderError> {
         let output = self.run(self.app.provider.execute(&self.access, action, arguments)).await?;
-        let bounded = bound::scrub_and_bound(output, &self.scrubber, self.limits.result_bytes);
+        let bounded = bound::scrub_and_bound(output, &self.scrubber, result_bytes);
         Ok(Output { untrusted_source: Some(self.app.app.name.clone()), ..bounded })
     }
 

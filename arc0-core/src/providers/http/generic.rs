@@ -1,5 +1,8 @@
 //! The two tools of an API that has only a base URL.
 
+use std::collections::BTreeMap;
+
+use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
@@ -65,11 +68,7 @@ pub(super) fn request(access: &Access, action: &Action, arguments: Arguments) ->
     let request = Request::below(verb.method(), access.base_url()?, &call.path)?;
     let request = call.query.iter().fold(request, |request, (name, value)| encode::with_query(request, name, value));
 
-    // Some clients send an object as JSON text.
-    let body = call.body.map(|body| {
-        let parsed = body.as_str().and_then(|text| serde_json::from_str::<Value>(text).ok());
-        parsed.filter(|parsed| parsed.is_object() || parsed.is_array()).unwrap_or(body)
-    });
+    let body = call.body.map(unquoted);
     let in_body =
         body.iter().filter_map(Value::as_object).flatten().any(|(name, _)| name.eq_ignore_ascii_case(METHOD_OVERRIDE));
     if in_body || request.url().query_pairs().any(|(name, _)| name.eq_ignore_ascii_case(METHOD_OVERRIDE)) {
@@ -79,4 +78,52 @@ pub(super) fn request(access: &Access, action: &Action, arguments: Arguments) ->
         Some(body) => encode::with_body(request, &body, call.body_type),
         None => Ok(request),
     }
+}
+
+/// A raw request's arguments as a server may read them, for policy to judge: with one spelling of the
+/// method, path, query and body. Servers differ in how far they decode a path, so there may be several.
+pub(crate) fn readings(arguments: &Arguments) -> Result<Vec<Arguments>, ProviderError> {
+    let invalid = |error: &dyn std::error::Error| ProviderError::InvalidArguments(error.to_string());
+    let call = Call::deserialize(arguments).map_err(|error| invalid(&error))?;
+    let request =
+        Request::below(http::Method::GET, &"http://base".parse().map_err(|error| invalid(&error))?, &call.path)?;
+    let request = call.query.iter().fold(request, |request, (name, value)| encode::with_query(request, name, value));
+
+    let mut query: BTreeMap<String, Vec<Value>> = BTreeMap::new();
+    for (name, value) in request.url().query_pairs() {
+        query.entry(name.into()).or_default().push(value.into());
+    }
+    // Of a repeated name, some servers take the first value and some the last.
+    let query_with = |pick: fn(&[Value]) -> Option<&Value>| {
+        query.iter().map(|(name, values)| (name, json!(pick(values)))).collect::<Value>()
+    };
+    let sent = request.url().path();
+    let decoded = (0..3).fold(sent.to_owned(), |path, _| percent_decode_str(&path).decode_utf8_lossy().into_owned());
+    let segments = decoded
+        .split(['/', '\\'])
+        .filter_map(|segment| segment.split(';').next())
+        .filter(|segment| !segment.is_empty());
+    let plain = format!("/{}", segments.collect::<Vec<_>>().join("/"));
+
+    let mut readings = Vec::new();
+    for path in [sent, &plain] {
+        for query in [query_with(<[Value]>::first), query_with(<[Value]>::last)] {
+            let mut reading = arguments.clone();
+            reading.extend(
+                [("method", json!(call.method.unwrap_or(Verb::Get))), ("path", path.into()), ("query", query)]
+                    .map(|(name, value)| (name.to_owned(), value)),
+            );
+            reading.extend(call.body.clone().map(|body| ("body".to_owned(), unquoted(body))));
+            if !readings.contains(&reading) {
+                readings.push(reading);
+            }
+        }
+    }
+    Ok(readings)
+}
+
+/// Some clients send an object as JSON text.
+fn unquoted(body: Value) -> Value {
+    let parsed = body.as_str().and_then(|text| serde_json::from_str::<Value>(text).ok());
+    parsed.filter(|parsed| parsed.is_object() || parsed.is_array()).unwrap_or(body)
 }

@@ -5,7 +5,7 @@ mod auth;
 pub(super) mod encode;
 mod endpoint;
 mod file;
-mod generic;
+pub(crate) mod generic;
 mod mail;
 mod operation;
 pub(super) mod reply;
@@ -211,7 +211,7 @@ impl Provider for HttpApp {
         let mut own_headers = operation.into_iter().flat_map(|operation| &operation.headers);
         let request =
             own_headers.try_fold(self.sign(access, request)?, |request, (name, value)| request.header(name, value))?;
-        let response = access.http().send(request).await?;
+        let response = access.send_action(request).await?;
         match trouble::check(&response, &self.errors, &self.rate_limit, access.now()) {
             Ok(()) => Ok(reply::output(&url, &response, operation.map(|operation| &operation.shape))),
             Err(ProviderError::Rejected(message)) if !access.will_refresh && !self.key_is_dead(access).await => {

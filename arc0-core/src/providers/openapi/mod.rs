@@ -66,7 +66,7 @@ impl Provider for OpenApiApp {
             keys.ok_or_else(|| ProviderError::Rejected("the app no longer has this connection's auth method".into()))?;
         let (request, cookies) = plan.request(access, arguments)?;
         let url = request.url().clone();
-        let response = access.http().send(keys.sign(request, access, &cookies)?).await?;
+        let response = access.send_action(keys.sign(request, access, &cookies)?).await?;
         match check_status(&response, access.now()) {
             Ok(()) => Ok(reply::output(&url, &response, None)),
             Err(ProviderError::Rejected(message))

@@ -45,7 +45,7 @@ impl Guard {
         })
     }
 
-    pub(super) fn check(&self, request: &Parts) -> Result<()> {
+    pub(crate) fn check(&self, request: &Parts) -> Result<()> {
         let text = |name| request.headers.get(name).map(|value| value.to_str().unwrap_or_default());
         if let Some(origin) =
             text(header::ORIGIN).filter(|origin| !self.origins.iter().any(|own| own.eq_ignore_ascii_case(origin)))

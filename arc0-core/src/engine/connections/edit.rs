@@ -1,0 +1,253 @@
+//! Changing a connection's controls, words and sharing.
+
+use std::{collections::BTreeSet, sync::Arc};
+
+use serde::Serialize;
+
+use super::shared_key;
+use crate::{
+    catalog::{Catalog, Entry},
+    connection::{Connection, Owner},
+    engine::{
+        Engine,
+        gate::visibility::Names,
+        store::{Change, Stored, until_no_conflict},
+    },
+    types::{
+        action::Effect,
+        error::{Error, ErrorCode, Result},
+        ids::{ProjectId, UserId},
+        text::{one_line, quoted},
+    },
+};
+
+const MAX_DESCRIPTION_BYTES: usize = 1_000;
+const MAX_TAG_BYTES: usize = 100;
+/// Of tags, of agents, and of those that it is shared with.
+const MAX_ITEMS: usize = 100;
+
+/// One change, as the host asked for it.
+#[derive(Clone, Debug)]
+pub(crate) enum Edit {
+    ReadOnly(bool),
+    AllowWrites(bool),
+    CapabilitiesOnly(bool),
+    Tools { names: Vec<String>, on: bool },
+    Description(String),
+    Tags(Vec<String>),
+    Agents(Option<Vec<String>>),
+    Share { with: Audience, shared: bool },
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Audience {
+    User(String),
+    Group(String),
+    Project,
+}
+
+/// One of a connection's actions, from [`User::connection_actions`](crate::User::connection_actions).
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct ConnectionAction {
+    /// Its name within the app, by which it is switched.
+    pub name: String,
+    /// What it does. An app's own words are untrusted.
+    pub description: String,
+    /// What it does to the app's data.
+    pub effect: Effect,
+    /// Whether its switch is on.
+    pub on: bool,
+}
+
+impl Engine {
+    /// Makes all of the changes, or none.
+    pub(crate) async fn edit_connection(
+        self: &Arc<Self>,
+        project: &ProjectId,
+        user: &UserId,
+        id: &str,
+        edits: &[Edit],
+    ) -> Result<Connection> {
+        until_no_conflict(|| async {
+            let Stored { value: mut connection, version } = self.managed_connection(project, user, id).await?;
+            if !connection.state.is_live() {
+                return Err(Error::new(ErrorCode::ConnectionRevoked, "A revoked connection can't be changed."));
+            }
+            for edit in edits {
+                self.apply(project, &mut connection, edit).await?;
+            }
+            let mut change = self.addition(project, Some(user)).await?;
+            change.put(&connection, version)?;
+            let controls = &connection.controls;
+            let note = self.note(project.as_str(), "connection.changed").connection(&connection).user(user);
+            let note = note.detail("allowWrites", connection.allow_writes).detail("readOnly", controls.read_only);
+            let note = note.detail("toolsOff", controls.tools_off.len()).detail("agents", &controls.agents);
+            change.audit(
+                note.detail("capabilitiesOnly", controls.capabilities_only)
+                    .detail("sharedWith", controls.shared_with.len()),
+            );
+            self.store.commit(change).await.map(|()| connection)
+        })
+        .await
+    }
+
+    pub(crate) async fn connection_actions(
+        self: &Arc<Self>,
+        project: &ProjectId,
+        user: &UserId,
+        id: &str,
+    ) -> Result<Vec<ConnectionAction>> {
+        let connection = self.managed_connection(project, user, id).await?;
+        let (catalog, browsed) = self.switchable(project, &connection).await?;
+        let actions =
+            catalog.entries().iter().filter(|entry| !(browsed && entry.action.generic)).map(|entry| ConnectionAction {
+                name: entry.name.clone(),
+                description: entry.action.description.clone(),
+                effect: entry.action.effects().max().unwrap_or(entry.action.effect),
+                on: !connection.controls.tools_off.contains(&entry.name),
+            });
+        Ok(actions.collect())
+    }
+
+    /// Takes a user who is being erased off a page of the connections that were shared with them.
+    pub(in crate::engine) async fn end_shares_with(
+        &self,
+        project: &ProjectId,
+        user: &UserId,
+        change: &mut Change<'_>,
+    ) -> Result<bool> {
+        let user = Owner::User(user.clone());
+        let shared = self.store.find::<Connection>(project.as_str(), &shared_key(&user)).await?;
+        let found = !shared.is_empty();
+        for Stored { mut value, version } in shared.into_iter().take(MAX_ITEMS) {
+            value.controls.shared_with.remove(&user);
+            change.put(&value, version)?;
+        }
+        Ok(found)
+    }
+
+    async fn apply(self: &Arc<Self>, project: &ProjectId, connection: &mut Connection, edit: &Edit) -> Result<()> {
+        match edit {
+            Edit::ReadOnly(on) => connection.controls.read_only = *on,
+            Edit::AllowWrites(on) => connection.allow_writes = *on,
+            Edit::CapabilitiesOnly(on) => connection.controls.capabilities_only = *on,
+            Edit::Description(text) => connection.description = line(text, MAX_DESCRIPTION_BYTES, "A description")?,
+            Edit::Tags(tags) => {
+                let mut seen = BTreeSet::new();
+                let tags = few(tags, "tags")?.iter().filter_map(|tag| line(tag, MAX_TAG_BYTES, "A tag").transpose());
+                connection.tags = tags.collect::<Result<_>>()?;
+                connection.tags.retain(|tag| seen.insert(tag.to_lowercase()));
+            }
+            Edit::Agents(None) => connection.controls.agents = None,
+            Edit::Agents(Some(agents)) => {
+                connection.controls.agents =
+                    Some(few(agents, "agents")?.iter().map(|agent| agent.trim().parse()).collect::<Result<_>>()?);
+            }
+            Edit::Tools { names, on } => {
+                let (catalog, browsed) = self.switchable(project, connection).await?;
+                for name in names.iter().map(|name| name.trim()) {
+                    // An action that its server no longer lists can still be switched back on.
+                    if *on && connection.controls.tools_off.remove(name) {
+                        continue;
+                    }
+                    let name = switched(&catalog, browsed, connection, name)?.name.clone();
+                    _ = if *on {
+                        connection.controls.tools_off.remove(&name)
+                    } else {
+                        connection.controls.tools_off.insert(name)
+                    };
+                }
+            }
+            Edit::Share { with, shared: false } => _ = connection.controls.shared_with.remove(&with.parse()?),
+            Edit::Share { with, shared: true } => {
+                let with = with.parse()?;
+                if let Some(user) = with.user() {
+                    self.check_not_erasing(project, user).await?;
+                    self.member(project, user).await?;
+                }
+                if with == Owner::Project && !self.may_share_widely(project, connection).await? {
+                    return Err(Error::new(
+                        ErrorCode::PermissionDenied,
+                        "Only an admin can share a connection with the whole project.",
+                    ));
+                }
+                connection.controls.shared_with.extend(Some(with).filter(|with| *with != connection.owner));
+                few(&Vec::from_iter(&connection.controls.shared_with), "users and groups to share with")?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Otherwise any member could make what amounts to a connection of the project's.
+    async fn may_share_widely(&self, project: &ProjectId, connection: &Connection) -> Result<bool> {
+        match connection.owner.user() {
+            Some(owner) => self.is_admin(project, owner).await,
+            None => Ok(true),
+        }
+    }
+
+    async fn switchable(
+        self: &Arc<Self>,
+        project: &ProjectId,
+        connection: &Connection,
+    ) -> Result<(Arc<Catalog>, bool)> {
+        let settings = self.settings(project).await?;
+        let app = self.apps.known(&settings, connection.app.as_str())?;
+        Ok((self.catalog_of(project, app, connection).await?, app.app.browsed))
+    }
+}
+
+impl Audience {
+    fn parse(&self) -> Result<Owner> {
+        Ok(match self {
+            Self::User(user) => Owner::User(user.parse()?),
+            Self::Group(group) => Owner::Group(group.trim().parse()?),
+            Self::Project => Owner::Project,
+        })
+    }
+}
+
+/// The action that goes by `name` in the app, in policy or as a tool.
+fn switched<'a>(catalog: &'a Catalog, browsed: bool, connection: &Connection, name: &str) -> Result<&'a Entry> {
+    let as_tool = |is_shared| {
+        let names = Names::of(connection, is_shared);
+        catalog.resolve(names.namespace(), name).or_else(|| catalog.operation(names.namespace(), name))
+    };
+    let in_policy = || {
+        catalog
+            .entries()
+            .iter()
+            .find(|entry| entry.policy_name.eq_ignore_ascii_case(name) || entry.name.eq_ignore_ascii_case(name))
+    };
+    match catalog.named(name).or_else(|| as_tool(false)).or_else(|| as_tool(true)).or_else(in_policy) {
+        Some(entry) if browsed && entry.action.generic => Err(Error::invalid(format!(
+            "{} stands for many operations. Switch those, or make the connection read-only.",
+            quoted(name)
+        ))),
+        Some(entry) => Ok(entry),
+        None => {
+            let some: Vec<&str> = catalog.entries().iter().take(20).map(|entry| entry.name.as_str()).collect();
+            Err(Error::invalid(format!(
+                "{} has no action {}. Among its actions are: {}.",
+                connection.app,
+                quoted(name),
+                some.join(", ")
+            )))
+        }
+    }
+}
+
+fn line(text: &str, max_bytes: usize, what: &str) -> Result<Option<String>> {
+    if text.trim().len() > max_bytes {
+        return Err(Error::new(ErrorCode::LimitExceeded, format!("{what} can be {max_bytes} bytes long.")));
+    }
+    Ok(Some(one_line(text.trim(), max_bytes)).filter(|text| !text.is_empty()))
+}
+
+fn few<'a, T>(items: &'a [T], what: &str) -> Result<&'a [T]> {
+    if items.len() > MAX_ITEMS {
+        return Err(Error::new(ErrorCode::LimitExceeded, format!("A connection can have {MAX_ITEMS} {what}.")));
+    }
+    Ok(items)
+}

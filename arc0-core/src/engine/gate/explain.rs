@@ -1,0 +1,118 @@
+//! What policy would say of a call, and why. Nothing is run, held or logged.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::{
+    Admitted, Caller,
+    routing::unknown_action,
+    visibility::{Names, Source, Target, readings},
+};
+use crate::{
+    catalog::{
+        Catalog, Entry, browse,
+        naming::{self, Namespace},
+    },
+    engine::{Engine, connections::Among},
+    policy::{Approver, Decision, RuleOutcome},
+    types::{
+        action::Effect,
+        error::{Error, Result},
+    },
+};
+
+/// What policy says of a call, from [`Agent::explain`](crate::Agent::explain).
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Explanation {
+    /// The action, as rules see it.
+    pub action: String,
+    /// The call's effect.
+    pub effect: Effect,
+    /// The decision. With no arguments, the mildest that any could get.
+    pub decision: Decision,
+    /// Who would decide, if it is held.
+    pub approver: Option<Approver>,
+    /// The rules that decided, or `default.{effect}`.
+    pub rules: Vec<String>,
+    /// Every rule whose lists fit the call.
+    pub considered: Vec<RuleOutcome>,
+}
+
+impl Engine {
+    pub(crate) async fn explain(self: &Arc<Self>, caller: Caller, tool: &str, arguments: Value) -> Result<Explanation> {
+        if !arguments.is_object() && !arguments.is_null() {
+            return Err(Error::invalid("The arguments must be a JSON object."));
+        }
+        let member = match &caller.user {
+            Some(user) => self.member(&caller.project, user).await?,
+            None => Default::default(),
+        };
+        let settings = self.settings(&caller.project).await?;
+        let admitted = &Admitted { caller, settings, member, key_expires_at: None, via: None, approved_by: None };
+        if let Some(target) = self.unconnected(tool) {
+            return self.explain_target(admitted, target, &arguments);
+        }
+
+        // The app needn't be connected, unless only a connection knows its actions.
+        let project = &admitted.caller.project;
+        let app = naming::app_of(tool)
+            .and_then(|id| self.apps.get(&admitted.settings, id))
+            .ok_or_else(|| unknown_action(tool))?;
+        let connections = self.connections_in(project, &admitted.circles(), Among::LiveOn(&app.id)).await?;
+        let mut catalogs: Vec<(Option<Names<'_>>, Arc<Catalog>)> = vec![(None, self.app_catalog(project, app).await?)];
+        for connection in &connections {
+            catalogs.push((Some(admitted.names(connection)), self.catalog_of(project, app, connection).await?));
+        }
+        let found = catalogs.iter().find_map(|(names, catalog)| {
+            let namespace = names.as_ref().map_or(Namespace { app: app.id.as_str(), label: None }, Names::namespace);
+            let entry = catalog
+                .resolve(namespace, tool)
+                .or_else(|| catalog.entries().iter().find(|entry| entry.policy_name == tool))?;
+            if !(app.app.browsed && entry.action.generic) {
+                return Some((entry, &arguments));
+            }
+            let operation = arguments
+                .get("operation")?
+                .as_str()
+                .filter(|_| matches!(entry.name.as_str(), browse::CALL | browse::CALL_WRITE))?;
+            Some((catalog.operation(namespace, operation)?, arguments.get("arguments").unwrap_or(&Value::Null)))
+        });
+        let (entry, arguments): (&Entry, _) = found.ok_or_else(|| unknown_action(tool))?;
+        // To policy, an action with no connection is as a capability is.
+        self.explain_target(admitted, Target { source: Source::Capability, entry }, arguments)
+    }
+
+    fn explain_target(
+        &self,
+        admitted: &Admitted,
+        target @ Target { entry, source }: Target<'_>,
+        arguments: &Value,
+    ) -> Result<Explanation> {
+        // Someone who tries a rule gives only the arguments that it reads.
+        let arguments =
+            arguments.as_object().map(|given| entry.accept(given.clone()).unwrap_or_else(|_| given.clone()));
+        let (verdict, effect, mut read) = match &arguments {
+            Some(arguments) => (
+                self.judge(admitted, target, arguments)?,
+                entry.action.effect_of(arguments),
+                readings(entry, arguments)?,
+            ),
+            None => (self.outlook(admitted, target), entry.action.effect, Vec::new()),
+        };
+        let (policies, subject) =
+            (self.policies(admitted, matches!(source, Source::BuiltIn)), admitted.subject(&entry.policy_name, effect));
+        read.retain(|reading| policies.decide(subject, Some(reading)).decision == verdict.decision);
+        Ok(Explanation {
+            action: entry.policy_name.clone(),
+            effect,
+            decision: verdict.decision,
+            approver: (verdict.decision == Decision::Ask).then_some(verdict.approver),
+            rules: verdict.rules,
+            considered: policies.explain(subject, read.first().or(arguments.as_ref())),
+        })
+    }
+}

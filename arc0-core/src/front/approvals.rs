@@ -1,0 +1,48 @@
+use super::project::Project;
+use crate::{
+    approval::ApprovalInfo,
+    engine::approvals::decide::ApprovalDetails,
+    types::{
+        error::Result,
+        ids::{ProjectId, UserId},
+    },
+};
+
+/// Held calls, as one person may see and decide them, or as the host itself. Call it only for a person
+/// whom the host has signed in, and never from code that an agent can reach.
+#[derive(Clone, Debug)]
+pub struct Approvals {
+    pub(super) project: Project,
+    pub(super) user: Option<String>,
+}
+
+impl Approvals {
+    /// Those that wait for a decision, oldest first.
+    pub async fn pending(&self) -> Result<Vec<ApprovalInfo>> {
+        let (project, user) = self.ids()?;
+        self.project.arc0.engine().pending_approvals(&project, user.as_ref()).await
+    }
+
+    /// One of them with its arguments, until a day after it has ended.
+    pub async fn get(&self, id: impl AsRef<str>) -> Result<ApprovalDetails> {
+        let (project, user) = self.ids()?;
+        self.project.arc0.engine().approval_details(&project, user.as_ref(), id.as_ref()).await
+    }
+
+    /// Takes the call through the gate again, and runs it once. The result's `status` says how that went.
+    /// Dropping the future does not stop it.
+    pub async fn approve(&self, id: impl AsRef<str>) -> Result<ApprovalInfo> {
+        let (project, user) = self.ids()?;
+        self.project.arc0.engine().decide(project, user, id.as_ref().into(), true).await
+    }
+
+    /// Refuses the call for good.
+    pub async fn deny(&self, id: impl AsRef<str>) -> Result<ApprovalInfo> {
+        let (project, user) = self.ids()?;
+        self.project.arc0.engine().decide(project, user, id.as_ref().into(), false).await
+    }
+
+    fn ids(&self) -> Result<(ProjectId, Option<UserId>)> {
+        Ok((self.project.id()?, self.user.as_deref().map(str::parse).transpose()?))
+    }
+}

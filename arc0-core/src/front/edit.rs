@@ -1,0 +1,101 @@
+use futures_util::future::BoxFuture;
+
+use super::user::User;
+use crate::{
+    connection::ConnectionInfo,
+    engine::connections::edit::{Audience, Edit},
+    types::error::Result,
+};
+
+/// Changes to a connection, from [`User::edit`]. Await it to make them all, or none. They hold from the
+/// next call, on every replica.
+#[derive(Debug)]
+#[must_use = "await it to make the changes"]
+pub struct EditConnection {
+    pub(super) user: User,
+    pub(super) connection: String,
+    pub(super) edits: Vec<Edit>,
+}
+
+impl EditConnection {
+    /// Sets whether agents get only the actions that read.
+    pub fn read_only(self, on: bool) -> Self {
+        self.with(Edit::ReadOnly(on))
+    }
+
+    /// Sets whether agents get the writes of an app from an OpenAPI document, which start hidden.
+    pub fn allow_writes(self, on: bool) -> Self {
+        self.with(Edit::AllowWrites(on))
+    }
+
+    /// Sets whether only the host's capabilities may act through it.
+    pub fn capabilities_only(self, on: bool) -> Self {
+        self.with(Edit::CapabilitiesOnly(on))
+    }
+
+    /// Switches actions off, by their names within the app or as tools.
+    pub fn tools_off(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.with(Edit::Tools { names: strings(names), on: false })
+    }
+
+    /// Switches actions back on.
+    pub fn tools_on(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.with(Edit::Tools { names: strings(names), on: true })
+    }
+
+    /// Tells agents what it is for, in up to 1,000 bytes. An empty text clears that.
+    pub fn description(self, text: impl Into<String>) -> Self {
+        self.with(Edit::Description(text.into()))
+    }
+
+    /// Replaces its tags.
+    pub fn tags(self, tags: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.with(Edit::Tags(strings(tags)))
+    }
+
+    /// Lets only these agents use it.
+    pub fn only_agents(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.with(Edit::Agents(Some(strings(names))))
+    }
+
+    /// Lets every agent use it, as at first.
+    pub fn all_agents(self) -> Self {
+        self.with(Edit::Agents(None))
+    }
+
+    /// Sets whether another member's agents can use it.
+    pub fn share_with_user(self, user: impl Into<String>, shared: bool) -> Self {
+        self.with(Edit::Share { with: Audience::User(user.into()), shared })
+    }
+
+    /// Sets whether the agents of a group's members can use it.
+    pub fn share_with_group(self, group: impl Into<String>, shared: bool) -> Self {
+        self.with(Edit::Share { with: Audience::Group(group.into()), shared })
+    }
+
+    /// Sets whether every agent and service of the project can use it. Only an admin can turn that on.
+    pub fn share_with_project(self, shared: bool) -> Self {
+        self.with(Edit::Share { with: Audience::Project, shared })
+    }
+
+    fn with(mut self, edit: Edit) -> Self {
+        self.edits.push(edit);
+        self
+    }
+}
+
+impl IntoFuture for EditConnection {
+    type Output = Result<ConnectionInfo>;
+    type IntoFuture = BoxFuture<'static, Self::Output>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        Box::pin(async move {
+            let (project, user) = self.user.ids()?;
+            self.user.info(self.user.engine().edit_connection(&project, &user, &self.connection, &self.edits)).await
+        })
+    }
+}
+
+fn strings(items: impl IntoIterator<Item = impl Into<String>>) -> Vec<String> {
+    items.into_iter().map(Into::into).collect()
+}

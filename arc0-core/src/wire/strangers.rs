@@ -1,0 +1,112 @@
+//! Bounds what requests with no good credential can cost a replica.
+//!
+//! Many people share an address, and behind a proxy all do, so an address is never shut out. Once too
+//! many of its requests have failed, the rest take turns in a narrow lane, and those that fail get a 429.
+
+use std::{
+    hash::{BuildHasher, RandomState},
+    net::IpAddr,
+    sync::{
+        Arc,
+        atomic::{AtomicU32, Ordering::Relaxed},
+    },
+    time::Duration,
+};
+
+use axum::{
+    extract::Request,
+    response::{IntoResponse, Response},
+};
+use http::{header, request::Parts};
+use moka::sync::Cache;
+use tokio::sync::Semaphore;
+
+use super::Rejection;
+use crate::{
+    engine::Engine,
+    types::error::{Error, ErrorCode},
+};
+
+const MAX_REMEMBERED: u64 = 100_000;
+const LANE_WIDTH: usize = 8;
+const LANE_WAIT: Duration = Duration::from_secs(2);
+
+/// The host's way to tell where a request came from.
+pub(crate) type ClientAddress = Arc<dyn Fn(&Parts) -> Option<IpAddr> + Send + Sync>;
+
+/// Marks a reply to a request whose credential was good.
+#[derive(Clone, Copy)]
+pub(crate) struct Known;
+
+pub(crate) struct Strangers {
+    engine: Arc<Engine>,
+    address_of: Option<ClientAddress>,
+    /// By address and minute.
+    failures: Cache<(Option<IpAddr>, i64), Arc<AtomicU32>>,
+    /// Credentials that have worked here. It only lets them past the lane: the gate still checks them.
+    known: Cache<u64, ()>,
+    hasher: RandomState,
+    lane: Semaphore,
+}
+
+impl Strangers {
+    pub(crate) fn new(engine: Arc<Engine>, address_of: Option<ClientAddress>) -> Self {
+        Self {
+            engine,
+            address_of,
+            failures: Cache::builder().max_capacity(MAX_REMEMBERED).time_to_live(Duration::from_secs(120)).build(),
+            known: Cache::new(MAX_REMEMBERED),
+            hasher: RandomState::new(),
+            lane: Semaphore::new(LANE_WIDTH),
+        }
+    }
+
+    pub(crate) async fn bound<F: Future<Output = Response>>(
+        &self,
+        request: Request,
+        answer: impl FnOnce(Request) -> F,
+    ) -> Response {
+        let offered = [request.headers().get(header::AUTHORIZATION), request.headers().get("api-key")];
+        let credential = offered.iter().any(Option::is_some).then(|| self.hasher.hash_one(offered));
+        if let Some(credential) = credential.filter(|credential| self.known.contains_key(credential)) {
+            let response = answer(request).await;
+            if response.status() == http::StatusCode::UNAUTHORIZED {
+                self.known.invalidate(&credential);
+            }
+            return response;
+        }
+
+        let (parts, body) = request.into_parts();
+        let (now, address) = (self.engine.now(), self.address_of.as_ref().and_then(|address_of| address_of(&parts)));
+        let failures = self.failures.get_with((address.map(network_of), now.unix_timestamp() / 60), Arc::default);
+        let is_over = failures.load(Relaxed) >= self.engine.limits.failures_per_minute;
+        let too_many = || {
+            let error = Error::new(
+                ErrorCode::RateLimited,
+                "Too many requests from this address have failed. Wait retryAfterSeconds.",
+            );
+            Rejection::from(error.retry_at(now.truncate_to_minute() + Duration::from_secs(60), now)).into_response()
+        };
+        let turn = if is_over { Some(tokio::time::timeout(LANE_WAIT, self.lane.acquire()).await) } else { None };
+        if matches!(turn, Some(Err(_))) {
+            return too_many();
+        }
+
+        let response = answer(Request::from_parts(parts, body)).await;
+        match credential.filter(|_| response.extensions().get::<Known>().is_some()) {
+            Some(credential) => self.known.insert(credential, ()),
+            None if !response.status().is_client_error() => {}
+            None if is_over => return too_many(),
+            None => _ = failures.fetch_add(1, Relaxed),
+        }
+        response
+    }
+}
+
+/// One customer has a whole /64.
+fn network_of(address: IpAddr) -> IpAddr {
+    match address.to_canonical() {
+        IpAddr::V6(address) => IpAddr::V6((address.to_bits() >> 64 << 64).into()),
+        address => address,
+    }
+}
