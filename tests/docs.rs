@@ -17,6 +17,7 @@ pages! {
     apps: "../docs/apps.md",
     approvals: "../docs/approvals.md",
     capabilities: "../docs/capabilities.md",
+    clients: "../docs/clients.md",
     mcp_servers: "../docs/mcp-servers.md",
     oauth: "../docs/oauth.md",
     operations: "../docs/operations.md",

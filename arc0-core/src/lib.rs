@@ -61,6 +61,8 @@ pub mod provider;
 mod providers;
 #[cfg(feature = "server")]
 mod rest;
+#[cfg(feature = "server")]
+mod signin;
 pub mod storage;
 #[cfg(feature = "testing")]
 pub mod testing;
@@ -100,7 +102,7 @@ pub use crate::{
         sealing::{keyring::VaultKey, reseal::ResealProgress},
     },
     front::{
-        Arc0, DEFAULT_PROJECT,
+        Arc0,
         agent::{Agent, ServiceCaller},
         approvals::Approvals,
         builder::Builder,
@@ -123,7 +125,9 @@ pub use crate::{
         audit::{AuditEntry, AuditFilter},
         clock::Clock,
         error::{BoxError, Error, ErrorCode, Result},
-        ids::{AgentName, AppId, ApprovalId, ConnectionId, GroupName, KeyId, Label, ProjectId, UserId},
+        ids::{
+            AgentName, AppId, ApprovalId, ConnectionId, DEFAULT_PROJECT, GroupName, KeyId, Label, ProjectId, UserId,
+        },
         limits::Limits,
         oauth::OAuthClient,
         output::{Blob, Content, Output},
@@ -133,6 +137,7 @@ pub use crate::{
 };
 #[cfg(feature = "server")]
 pub use crate::{
+    engine::issuer::settings::{ClientSignIn, McpClient, RootRoutes},
     front::{hand_off::SignInChallenge, routes::Service},
     pages::Brand,
 };

@@ -59,7 +59,7 @@ fn forwarded_user(request: &Parts) -> Option<&str> {
 
 #[async_trait]
 impl SignIn for BehindProxy {
-    async fn person(&self, request: &Parts, _: &ProjectId) -> Result<Option<Person>, BoxError> {
+    async fn person(&self, request: &Parts, _: Option<&ProjectId>) -> Result<Option<Person>, BoxError> {
         Ok(forwarded_user(request).map(Person::new))
     }
 

@@ -40,10 +40,10 @@ async fn main() -> Result<(), BoxError> {
         .await?;
 
     let scopes = ["demos:read", "analytics:read", "leads:read", "demos:write", "demos:publish", "crm:sync"];
-    let agent = workspace.user(EDITOR).mcp_endpoint("assistant").permissions(scopes).await?;
+    let agent = workspace.user(EDITOR).personal_token("sample").permissions(scopes).await?;
     let service = workspace.service_credential("ci").permissions(["demos:read"]).await?;
     println!("Sign in at {url}. Held calls print their link in the agent's reply.\n");
-    println!("MCP   {url}/mcp\n      {}\n", agent.key.expose_secret());
+    println!("MCP   {url}/mcp, with OAuth or the editor's personal token\n      {}\n", agent.key.expose_secret());
     println!("REST  {}\n      {}", service.url, service.key.expose_secret());
 
     let crm = post(async |contact: String| {

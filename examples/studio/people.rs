@@ -26,9 +26,12 @@ pub fn routes() -> Router {
 
 #[async_trait]
 impl SignIn for People {
-    async fn person(&self, request: &Parts, _: &ProjectId) -> Result<Option<Person>, BoxError> {
+    async fn person(&self, request: &Parts, _: Option<&ProjectId>) -> Result<Option<Person>, BoxError> {
         let cookies = request.headers.get(header::COOKIE).and_then(|line| line.to_str().ok()).unwrap_or_default();
-        Ok(cookies.split("; ").find_map(|cookie| cookie.strip_prefix("studio=")).map(Person::new))
+        Ok(cookies
+            .split("; ")
+            .find_map(|cookie| cookie.strip_prefix("studio="))
+            .map(|user| Person::new(user).project(WORKSPACE, "Sample workspace")))
     }
 
     fn sign_in_url(&self, _: &Url) -> String {

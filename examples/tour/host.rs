@@ -38,7 +38,11 @@ struct OneUser;
 
 #[async_trait]
 impl SignIn for OneUser {
-    async fn person(&self, _request: &Parts, _project: &ProjectId) -> std::result::Result<Option<Person>, BoxError> {
+    async fn person(
+        &self,
+        _request: &Parts,
+        _project: Option<&ProjectId>,
+    ) -> std::result::Result<Option<Person>, BoxError> {
         Ok(Some(Person::new(USER)))
     }
 

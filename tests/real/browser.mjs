@@ -20,6 +20,7 @@ const steps = {
   type: (text) => page.keyboard.type(text),
   press: (key) => (key === "Enter" ? andLoad(() => page.keyboard.press(key)) : page.keyboard.press(key)),
   fill: ([selector, text]) => page.fill(selector, text),
+  choose: ([selector, value]) => page.selectOption(selector, value),
   tap: (selector) => page.click(selector),
   click: (selector) => andLoad(() => page.click(selector)),
   async screenshot(name) {

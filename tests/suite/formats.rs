@@ -6,7 +6,11 @@ use std::collections::BTreeSet;
 use arc0_core::storage::*;
 use arc0_storage_memory::MemoryStorage;
 
-use crate::{events::Heard, support::*};
+use crate::{
+    events::Heard,
+    signin::{ALLOW, Applicant},
+    support::*,
+};
 
 const FORMAT_1: &str = include_str!("../formats/1.json");
 /// The samples' keyring, in the middle of a rotation. It guards nothing.
@@ -155,6 +159,11 @@ async fn format_1_opens_whole() {
     );
     assert_has(browser.get(url("callback")).await.html, "Fake is connected");
 
+    let applicant = Applicant::known(&world.url, samples["client"].as_str().unwrap());
+    assert_eq!(
+        (applicant.at("/mcp", &samples["tokens"]).status().await, applicant.refresh(&samples["tokens"]).await.0),
+        (200, 200)
+    );
     assert_eq!(world.user("gone").erasure().await.unwrap().unwrap().stage, ErasureStage::Deleted);
     let resumed = world.reseal(|_| ()).await.unwrap();
     assert!(resumed.scanned >= 100 && resumed.failed == 0, "{resumed:?}");
@@ -186,7 +195,7 @@ async fn what_is_written_today_has_the_fields_of_the_newest_samples() {
     ann.revoke(connect("d").await).await.unwrap();
     world.work().await.unwrap();
     ann.revoke(connect("c").await).await.unwrap();
-    let edit = ann.edit(connect("a").await).share_with_user("bob", true).share_with_group("sales", true);
+    let edit = ann.edit(connect("a").await).share_with_user("bob", true);
     edit.tools_off(["delete_note"]).only_agents(["bot", "asker"]).description("A sample.").tags(["one"]).await.unwrap();
     let hold = async |text: &str| {
         crate::control::held(ann.agent("asker").call("notes__a__create_note", json!({ "text": text })).await)
@@ -232,6 +241,20 @@ async fn what_is_written_today_has_the_fields_of_the_newest_samples() {
         ann.connect("notes").return_to("/back").await.unwrap().url,
         ann.connect("fake").scopes(["read"]).await.unwrap().url,
     );
+    let (applicant, before) = (Applicant::register(&world.url).await, Browser::default());
+    let consent = before.get(applicant.authorize_url(&[])).await.location();
+    let challenge = parameter(&before.get(consent.clone()).await.location(), "arc0_challenge");
+    before
+        .get(
+            world
+                .sign_in_challenge(&challenge)
+                .unwrap()
+                .confirm(Person::new("ann").project(DEFAULT_PROJECT, "Main"))
+                .await
+                .unwrap(),
+        )
+        .await;
+    let tokens = applicant.redeem(&parameter(&before.submit(&consent, &ALLOW).await.location(), "code"), &[]).await.1;
     let sign_in = vouch(&link).await;
     browser.get(vouch(&oauth_link).await).await;
     let state = parameter(&browser.submit(&oauth_link, &[]).await.location(), "state");
@@ -256,6 +279,8 @@ async fn what_is_written_today_has_the_fields_of_the_newest_samples() {
         "signIn": sign_in.as_str().strip_prefix(&world.url),
         "callback": format!("/oauth/callback/fake?code=sample&state={state}"),
         "cookie": cookie,
+        "client": applicant.id,
+        "tokens": tokens,
         "records": records.collect::<Value>(),
         "audit": project.audit(&AuditFilter::default(), 9).await.unwrap(),
     });

@@ -14,7 +14,7 @@ async fn vouch(world: &World, browser: &Browser, link: &Url, user: &str) -> Url 
     let host_page = browser.get(link.clone()).await.location();
     assert_eq!((host_page.path(), parameter(&host_page, "from").as_str()), ("/spa", "arc0"));
     let challenge = world.sign_in_challenge(&parameter(&host_page, "arc0_challenge")).unwrap();
-    assert_eq!(*challenge.project(), DEFAULT_PROJECT);
+    assert_eq!(*challenge.project().unwrap(), DEFAULT_PROJECT);
     challenge.confirm(Person::new(user).named("Ann A.")).await.unwrap()
 }
 

@@ -124,11 +124,13 @@ async fn projects_have_their_own_apps_and_tool_mode() {
 }
 
 #[tokio::test]
-async fn a_call_reads_storage_twice() {
+async fn a_call_reads_storage_twice_and_a_write_looks_for_its_approval_too() {
     let world = World::new().await;
     world.connect("notes").await;
     let client = world.client().await;
     world.storage.reads.store(0, SeqCst);
+    assert_eq!(client.call("notes_list_notes", json!({})).await["isError"], false);
+    assert_eq!(world.storage.reads.swap(0, SeqCst), 2);
     assert_eq!(client.call("notes_create_note", json!({ "text": "x" })).await["isError"], false);
-    assert_eq!(world.storage.reads.load(SeqCst), 2);
+    assert_eq!(world.storage.reads.load(SeqCst), 3);
 }

@@ -2,7 +2,7 @@
 
 use std::{fs, path::Path};
 
-const ORDER: &str = "types connection policy approval catalog net storage vault provider host oauth providers engine wire pages rest mcp front testing";
+const ORDER: &str = "types connection policy approval catalog net storage vault provider host oauth providers engine wire pages signin rest mcp front testing";
 
 #[test]
 fn imports_point_down() {

@@ -26,6 +26,7 @@ mod results;
 mod rotation;
 mod secrets;
 mod services;
+mod signin;
 mod storage;
 mod support;
 mod telemetry;

@@ -20,7 +20,7 @@ async fn in_meta_mode_an_agent_searches_and_executes() {
         "name": "notes_create_note", "app": "notes", "description": "Write a new note.", "effect": "write",
         "operation": "POST /notes", "requiresApproval": false,
         "inputSchema": { "type": "object", "properties": { "text": { "type": "string" } }, "required": ["text"], "additionalProperties": false },
-        "connection": { "connectionId": id, "label": null, "account": "ann", "description": null, "tags": [] },
+        "connection": { "connectionId": id, "label": null, "account": "ann", "description": null, "tags": [], "sharedBy": null },
     });
     assert_eq!(found, json!({ "actions": [expected] }));
 

@@ -75,6 +75,8 @@ pub struct HeldCall {
     pub description: String,
     /// What the call would do.
     pub effect: Effect,
+    /// What the agent calls itself, if it is a signed-in client.
+    pub client_name: Option<String>,
     /// The app's name, or the host's.
     pub app: String,
     /// The connection that it would go through.

@@ -12,6 +12,8 @@ pub(crate) mod erasure;
 pub(crate) mod events;
 pub(crate) mod gate;
 pub(crate) mod health;
+#[cfg(feature = "server")]
+pub(crate) mod issuer;
 pub(crate) mod keys;
 pub(crate) mod links;
 pub(crate) mod oauth;
@@ -64,6 +66,8 @@ pub(crate) struct Engine {
     pub(crate) sinks: Vec<Sink>,
     pub(crate) vault: Arc<dyn Vault>,
     pub(crate) sign_in: Option<SignInMode>,
+    #[cfg(feature = "server")]
+    pub(crate) issuer: issuer::Issuer,
     pub(crate) directory: Option<Arc<dyn Directory>>,
     pub(crate) network: Arc<Network>,
     pub(crate) clock: Arc<dyn Clock>,

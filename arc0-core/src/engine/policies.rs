@@ -23,6 +23,9 @@ impl Engine {
             if rule.names(built_in::EXECUTE_ACTION) && !rule.argument_names().is_empty() {
                 return refuse("conditions see the action that `execute_action` reaches, so name that".into());
             }
+            if let Some(typo) = self.dead_pattern(project, settings, rule).await? {
+                return refuse(format!("the pattern {} fits none of its app's actions", quoted(typo)));
+            }
             let Some(known) = self.arguments_met(project, settings, rule).await? else { continue };
             if let Some(typo) = rule.argument_names().iter().find(|name| !known.contains(name)) {
                 return refuse(format!(
@@ -33,6 +36,29 @@ impl Engine {
             }
         }
         Ok(())
+    }
+
+    async fn dead_pattern<'a>(
+        &self,
+        project: &ProjectId,
+        settings: &Settings,
+        rule: &'a Rule,
+    ) -> Result<Option<&'a str>> {
+        for pattern in rule.patterns() {
+            let lower = pattern.to_lowercase();
+            let Some(app) = naming::app_of(&lower).and_then(|id| self.apps.get(settings, id)) else { continue };
+            if app.provider.lists_actions() {
+                continue;
+            }
+            let (catalog, alone) = (self.app_catalog(project, app).await?, Rule::deny("").actions([pattern]));
+            // The tools that browse an app resolve to an operation before policy sees them.
+            let own = catalog.entries().iter().filter(|entry| !(app.app.browsed && entry.action.generic));
+            let mut all = own.chain(built_in::BUILT_INS.entries()).chain(self.capabilities.catalog.entries());
+            if !all.any(|entry| alone.covers(&entry.policy_name)) {
+                return Ok(Some(pattern));
+            }
+        }
+        Ok(None)
     }
 
     /// The arguments of the actions that a rule covers, if all of those can be known.

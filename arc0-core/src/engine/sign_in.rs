@@ -30,7 +30,8 @@ use crate::{
 const CODE_LIFETIME: Duration = Duration::from_secs(120);
 /// Long enough for a link and then a provider's consent page.
 const SESSION_LIFETIME: Duration = Duration::from_secs(1_200);
-const MAX_CHALLENGE_BYTES: usize = 2_048;
+const MAX_CHALLENGE_BYTES: usize = 8_192;
+pub(super) const MAX_PROJECTS: usize = 200;
 
 /// A browser at one of arc0's pages.
 pub(crate) struct Visit<'a> {
@@ -65,6 +66,7 @@ pub(super) struct Ticket {
     place: Digest,
     user: UserId,
     name: Option<String>,
+    projects: Vec<(String, String)>,
     #[serde(with = "time::serde::rfc3339")]
     expires_at: OffsetDateTime,
 }
@@ -130,14 +132,18 @@ impl Engine {
 
     pub(super) async fn person(&self, request: &Parts, project: &ProjectId, place: &Digest) -> Result<Option<Person>> {
         if let SignInMode::Session(host) = self.sign_in_mode()? {
-            return ask("sign-in", self.limits.backend_timeout, host.person(request, project)).await;
+            return ask("sign-in", self.limits.backend_timeout, host.person(request, chosen(project))).await;
         }
         let session = self
             .store
             .get::<Ticket>(project.as_str(), place.as_str())
             .await?
             .filter(|ticket| self.now() < ticket.expires_at);
-        Ok(session.map(|ticket| Person { user: ticket.user.to_string(), name: ticket.value.name }))
+        Ok(session.map(|ticket| Person {
+            user: ticket.user.to_string(),
+            name: ticket.value.name,
+            projects: ticket.value.projects,
+        }))
     }
 
     fn sign_in_mode(&self) -> Result<&SignInMode> {
@@ -164,6 +170,7 @@ impl Engine {
             place: place(&challenge.browser, &challenge.page),
             user,
             name: person.name.map(|name| one_line(&name, 200)),
+            projects: person.projects.into_iter().take(MAX_PROJECTS).collect(),
             expires_at: self.now() + CODE_LIFETIME,
         })?;
         self.store.commit(change).await?;
@@ -197,6 +204,11 @@ impl Engine {
         .await?;
         Ok(self.public_url.route(page))
     }
+}
+
+/// `None` for a page that the person reaches before they choose a project.
+pub(crate) fn chosen(project: &ProjectId) -> Option<&ProjectId> {
+    (*project != ProjectId::lobby()).then_some(project)
 }
 
 fn place(browser: &Digest, page: &str) -> Digest {

@@ -3,7 +3,7 @@ use std::{sync::Arc, time::Duration};
 use tokio::sync::Notify;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-use super::{Arc0, DEFAULT_PROJECT, Running};
+use super::{Arc0, Running};
 use crate::{
     catalog::ToolMode,
     engine::{
@@ -28,6 +28,7 @@ use crate::{
     types::{
         clock::{Clock, SystemClock},
         error::{Error, Result},
+        ids::DEFAULT_PROJECT,
         limits::Limits,
         public_url::PublicUrl,
     },
@@ -261,6 +262,8 @@ impl Builder {
             projects: Projects::new(defaults.clone()),
             network,
             clock: self.clock.unwrap_or_else(|| Arc::new(SystemClock)),
+            #[cfg(feature = "server")]
+            issuer: crate::engine::issuer::Issuer::new(self.doors.client_sign_in.clone())?,
             directory: self.directory,
             policy: self.policy,
             limits: self.limits,

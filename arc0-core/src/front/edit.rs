@@ -68,7 +68,8 @@ impl EditConnection {
         self.with(Edit::Share { with: Audience::User(user.into()), shared })
     }
 
-    /// Sets whether the agents of a group's members can use it.
+    /// Sets whether the agents of a group's members can use it. Only an admin can name a group that they
+    /// are not in.
     pub fn share_with_group(self, group: impl Into<String>, shared: bool) -> Self {
         self.with(Edit::Share { with: Audience::Group(group.into()), shared })
     }

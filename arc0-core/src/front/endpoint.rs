@@ -8,7 +8,7 @@ use url::Url;
 use super::agent::Agent;
 use crate::{
     engine::keys::KeyKind,
-    types::{error::Result, ids::KeyId, permission::Permission, public_url::REST, text::path_segment},
+    types::{error::Result, ids::KeyId, permission::Permission, public_url::REST},
 };
 
 /// A key about to be issued, such as by [`User::mcp_endpoint`](crate::User::mcp_endpoint).
@@ -58,9 +58,10 @@ impl IntoFuture for NewEndpoint {
         Box::pin(async move {
             let engine = self.agent.engine();
             let (key, token) = engine.issue_key(self.kind, self.agent.caller()?, self.lifetime).await?;
-            let route =
-                key.user.map_or(format!("{REST}/capabilities"), |user| format!("/u/{}", path_segment(user.as_str())));
-            let url = engine.public_url.route(&route);
+            let url = match &key.user {
+                Some(user) => engine.public_url.endpoint(Some(user.as_str())),
+                None => engine.public_url.route(&format!("{REST}/capabilities")),
+            };
             Ok(Endpoint { url, key: token.expose().into(), id: key.id, expires_at: key.expires_at })
         })
     }

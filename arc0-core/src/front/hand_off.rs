@@ -2,7 +2,7 @@ use url::Url;
 
 use super::Arc0;
 use crate::{
-    engine::sign_in::Challenge,
+    engine::sign_in::{Challenge, chosen},
     host::Person,
     types::{error::Result, ids::ProjectId},
 };
@@ -33,9 +33,9 @@ impl Arc0 {
 
 impl SignInChallenge {
     /// The project of the page that the browser wants. If user ids are unique only within a project,
-    /// confirm only a person of this one.
-    pub fn project(&self) -> &ProjectId {
-        &self.challenge.project
+    /// confirm only a person of this one. It is `None` while an MCP client signs in.
+    pub fn project(&self) -> Option<&ProjectId> {
+        chosen(&self.challenge.project)
     }
 
     /// Vouches for the person who sent the challenge, and returns the URL for their browser to go to.

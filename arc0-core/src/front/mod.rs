@@ -13,6 +13,8 @@ mod operations;
 pub(crate) mod project;
 #[cfg(feature = "server")]
 pub(crate) mod routes;
+#[cfg(feature = "server")]
+mod sign_in_routes;
 pub(crate) mod user;
 
 use std::sync::Arc;
@@ -20,10 +22,10 @@ use std::sync::Arc;
 use tokio_util::sync::DropGuard;
 
 use self::{builder::Builder, project::Project, user::User};
-use crate::{engine::Engine, types::error::Result};
-
-/// The project that [`Arc0::user`] belongs to.
-pub const DEFAULT_PROJECT: &str = "default";
+use crate::{
+    engine::Engine,
+    types::{error::Result, ids::DEFAULT_PROJECT},
+};
 
 /// A running arc0. It is cheap to clone.
 #[derive(Clone)]

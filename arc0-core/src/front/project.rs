@@ -52,7 +52,7 @@ impl Project {
         NewEndpoint::new(KeyKind::Service, Agent::new(self.clone(), None, name.into()))
     }
 
-    /// Every key of the project that still works, oldest first.
+    /// Every key and signed-in client of the project that still works, oldest first.
     pub async fn keys(&self) -> Result<Vec<KeyInfo>> {
         self.arc0.engine().keys_of(&self.id()?, None).await
     }

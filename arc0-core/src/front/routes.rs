@@ -22,12 +22,14 @@ use tower::ServiceExt;
 
 use super::{Arc0, builder::Builder};
 use crate::{
-    engine::Engine,
+    engine::{Engine, issuer::settings::ClientSignIn},
     mcp::{JoinTrace, McpDoor},
     pages::{Brand, Pages, Theme},
     rest::RestDoor,
+    signin::SignInDoor,
     types::{
         error::{BoxError, Result},
+        permission::Permission,
         public_url::REST,
     },
     wire::{ClientAddress, Guard, Strangers},
@@ -40,13 +42,15 @@ pub(super) struct DoorSettings {
     host_headers: Vec<String>,
     join_trace: Option<JoinTrace>,
     client_address: Option<ClientAddress>,
+    pub(super) client_sign_in: ClientSignIn,
 }
 
 pub(super) struct Doors {
     mcp: McpDoor,
     rest: RestDoor,
-    strangers: Strangers,
-    pages: Arc<Pages>,
+    pub(super) sign_in: SignInDoor,
+    pub(super) strangers: Strangers,
+    pub(super) pages: Arc<Pages>,
 }
 
 /// arc0's routes as a plain tower service, from [`Arc0::service`].
@@ -55,8 +59,8 @@ pub struct Service(Router);
 
 /// The one parameter of a route. It has a name, because the host's own nesting may add others.
 #[derive(Deserialize)]
-struct Parameter {
-    arc0: String,
+pub(super) struct Parameter {
+    pub(super) arc0: String,
 }
 
 impl Builder {
@@ -74,6 +78,12 @@ impl Builder {
         self
     }
 
+    /// Changes how MCP clients sign in. They can as soon as the builder has a sign-in for people.
+    pub fn client_sign_in(mut self, settings: ClientSignIn) -> Self {
+        self.doors.client_sign_in = settings;
+        self
+    }
+
     /// Says where a request came from, such as by the header that the host's proxy sets, so that one
     /// address's failed requests slow no other's. Without it, all count as one address.
     pub fn client_address(
@@ -84,7 +94,8 @@ impl Builder {
         self
     }
 
-    /// Accepts MCP requests whose `Origin` is this one, besides the public URL's.
+    /// Accepts MCP requests whose `Origin` is this one, and lets its pages read the replies. The public
+    /// URL's, Claude's and ChatGPT's are always accepted.
     pub fn allow_origin(mut self, origin: impl Into<String>) -> Self {
         self.doors.origins.push(origin.into());
         self
@@ -105,6 +116,7 @@ impl DoorSettings {
         Ok(Doors {
             mcp: McpDoor::new(engine.clone(), guard, &theme.name, self.join_trace),
             rest: RestDoor { engine: engine.clone() },
+            sign_in: SignInDoor { engine: engine.clone() },
             strangers: Strangers::new(engine.clone(), self.client_address),
             pages: Arc::new(Pages { engine: engine.clone(), theme }),
         })
@@ -113,9 +125,14 @@ impl DoorSettings {
 
 impl Arc0 {
     /// arc0's routes, to [`merge`](Router::merge) into the host's root router. They already have the
-    /// public URL's path in front, so don't nest them.
+    /// public URL's path in front, so don't nest them. Some under `/.well-known/` are at the root.
     pub fn router<S: Clone + Send + Sync + 'static>(&self) -> Router<S> {
         self.routes_under(self.engine().public_url.prefix())
+    }
+
+    /// Every permission that a key can be given, each with what it allows.
+    pub fn scopes(&self) -> Vec<(Permission, String)> {
+        self.engine().scopes().map(|(scope, words)| (scope, words.into())).collect()
     }
 
     /// arc0's routes as a tower service. It takes paths with the public URL's path in front or
@@ -140,11 +157,12 @@ impl Arc0 {
             .route(&at(&format!("{REST}/capabilities")), get(rest_list))
             .route(&at(&format!("{REST}/capabilities/{{arc0}}")), post(rest_call))
             .route(&at(&format!("{REST}/openapi.json")), get(rest_document))
+            .merge(self.sign_in_routes(prefix))
             .route_layer(middleware::from_fn_with_state(self.clone(), bound_strangers))
             .with_state(self.clone())
     }
 
-    fn doors(&self) -> &Doors {
+    pub(super) fn doors(&self) -> &Doors {
         &self.0.doors
     }
 }

@@ -98,13 +98,19 @@ impl User {
         NewEndpoint::new(KeyKind::Runtime, self.agent(agent))
     }
 
-    /// The user's runtime keys that still work, oldest first.
+    /// Starts to issue a personal MCP token, for 30 days by default. Policy and the audit log know its
+    /// holder as `personal:{name}`, so that a user who picks the name can't pass for another agent.
+    pub fn personal_token(&self, name: impl AsRef<str>) -> NewEndpoint {
+        NewEndpoint::new(KeyKind::Personal, self.agent(format!("personal:{}", name.as_ref().trim())))
+    }
+
+    /// The user's keys, personal tokens and signed-in clients that still work, oldest first.
     pub async fn keys(&self) -> Result<Vec<KeyInfo>> {
         let (project, user) = self.ids()?;
         self.engine().keys_of(&project, Some(&user)).await
     }
 
-    /// Ends a runtime key. Its next call fails, on every replica.
+    /// Ends a key, or signs a client out. Its next call fails, on every replica.
     pub async fn revoke_key(&self, id: impl AsRef<str>) -> Result<()> {
         let (project, user) = self.ids()?;
         self.engine().revoke_key(&project, Some(&user), &id.as_ref().parse()?).await
@@ -118,6 +124,11 @@ impl User {
     /// A background job that acts for the user. Policy and the audit log know it as `name`.
     pub fn service(&self, name: impl Into<String>) -> ServiceCaller {
         ServiceCaller::new(self.agent(name))
+    }
+
+    /// The user's MCP URL, for a client that signs in by itself.
+    pub fn mcp_url(&self) -> url::Url {
+        self.engine().public_url.endpoint(Some(&self.id))
     }
 
     /// The held calls of the user's own agents and, for an admin, all that wait for one.

@@ -21,8 +21,9 @@ pub trait SignIn: Send + Sync + 'static {
     /// The person who is signed in, going by the host's own session, or `None` if nobody is.
     ///
     /// `request` has the headers, and whatever extensions the host's middleware added. If user ids
-    /// are unique only within a project, return a person only for a session in `project`.
-    async fn person(&self, request: &Parts, project: &ProjectId) -> Result<Option<Person>, BoxError>;
+    /// are unique only within a project, return a person only for a session in `project`. That is
+    /// `None` while an MCP client signs in, and then the person chooses among [their own](Person::project).
+    async fn person(&self, request: &Parts, project: Option<&ProjectId>) -> Result<Option<Person>, BoxError>;
 
     /// The host's sign-in page, as a path or a URL, set to send the person to `return_to` afterwards.
     fn sign_in_url(&self, return_to: &Url) -> String;
@@ -36,12 +37,21 @@ pub struct Person {
     pub user: String,
     /// What the pages call them, such as a name or an email address.
     pub name: Option<String>,
+    /// The projects that they can sign an MCP client in to, each as its id and its name. With none, that
+    /// is the [default project](crate::DEFAULT_PROJECT).
+    pub projects: Vec<(String, String)>,
 }
 
 impl Person {
     /// The person with this user id.
     pub fn new(user: impl Into<String>) -> Self {
-        Self { user: user.into(), name: None }
+        Self { user: user.into(), name: None, projects: Vec::new() }
+    }
+
+    /// Adds a project that they can sign an MCP client in to. The first 200 are offered.
+    pub fn project(mut self, id: impl Into<String>, name: impl Into<String>) -> Self {
+        self.projects.push((id.into(), name.into()));
+        self
     }
 
     /// Sets what the pages call them.

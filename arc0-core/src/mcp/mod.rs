@@ -14,7 +14,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use bytes::Bytes;
-use http::{HeaderMap, HeaderValue, Method, StatusCode, header};
+use http::{HeaderMap, HeaderValue, Method, StatusCode, header, request::Parts};
 use rmcp::transport::streamable_http_server::{
     StreamableHttpServerConfig, StreamableHttpService, session::never::NeverSessionManager,
 };
@@ -24,14 +24,16 @@ pub(crate) use self::handler::JoinTrace;
 use self::handler::{Admission, Handler};
 use crate::{
     engine::{Engine, gate::Purpose},
+    signin::discovery,
     types::{
         error::ErrorCode,
         token::{Token, TokenKind},
     },
-    wire::{Guard, Known, Rejection, presented_key, read_body},
+    wire::{Guard, Known, Rejection, cors, presented_key, read_body},
 };
 
-const KEYS: &[TokenKind] = &[TokenKind::RuntimeKey, TokenKind::ServiceCredential];
+const KEYS: &[TokenKind] =
+    &[TokenKind::Access, TokenKind::RuntimeKey, TokenKind::PersonalToken, TokenKind::ServiceCredential];
 
 pub(crate) struct McpDoor {
     engine: Arc<Engine>,
@@ -64,16 +66,33 @@ impl McpDoor {
 
     /// Answers at `/mcp`, or at `/u/{user}` if there is a `user`.
     pub(crate) async fn answer(&self, user: Option<&str>, request: Request) -> Response {
-        let mut response = self.try_answer(user, request).await.into_response();
+        let (parts, body) = request.into_parts();
+        if let Err(refusal) = self.guard.check(&parts) {
+            return Rejection::from(refusal).into_response();
+        }
+        let mut response = match parts.method {
+            Method::OPTIONS => cors::preflight(&parts.headers),
+            _ => self.try_answer(user, &parts, body).await.into_response(),
+        };
         response.headers_mut().insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
-        response
+        if response.status() == StatusCode::UNAUTHORIZED && self.engine.signs_clients_in() {
+            let challenge = discovery::challenge(&self.engine, user, parts.headers.contains_key(header::AUTHORIZATION));
+            if let Ok(challenge) = HeaderValue::try_from(challenge) {
+                response.headers_mut().insert(header::WWW_AUTHENTICATE, challenge);
+            }
+        }
+        parts
+            .headers
+            .get(header::ORIGIN)
+            .into_iter()
+            .fold(response, |response, origin| cors::open_to(origin.clone(), response))
     }
 
-    async fn try_answer(&self, user: Option<&str>, request: Request) -> Result<Response, Rejection> {
-        let (parts, body) = request.into_parts();
-        self.guard.check(&parts)?;
+    async fn try_answer(&self, user: Option<&str>, parts: &Parts, body: Body) -> Result<Response, Rejection> {
         let token = presented_key(&parts.headers, KEYS)?;
         if parts.method != Method::POST {
+            // Some clients open with a GET, and must hear then that their token has expired.
+            self.engine.admit_key(&token, user, Purpose::Other).await?;
             return Ok((StatusCode::METHOD_NOT_ALLOWED, [(header::ALLOW, "POST")]).into_response());
         }
         // The body comes first, or a slow one could carry a call past its key's revocation.

@@ -7,6 +7,7 @@ mod browser;
 mod callback;
 mod client_document;
 mod connect;
+mod consent;
 mod form;
 mod frame;
 mod help;

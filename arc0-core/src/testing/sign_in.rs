@@ -23,7 +23,7 @@ impl FakeSignIn {
 
 #[async_trait]
 impl SignIn for FakeSignIn {
-    async fn person(&self, request: &Parts, _: &ProjectId) -> Result<Option<Person>, BoxError> {
+    async fn person(&self, request: &Parts, _: Option<&ProjectId>) -> Result<Option<Person>, BoxError> {
         let mut cookies = request
             .headers
             .get_all(COOKIE)

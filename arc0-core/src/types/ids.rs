@@ -10,6 +10,9 @@ use super::{
     text::{hex, quoted},
 };
 
+/// The project that [`Arc0::user`](crate::Arc0::user) belongs to.
+pub const DEFAULT_PROJECT: &str = "default";
+
 macro_rules! id {
     ($(#[$meta:meta])* $name:ident, $what:literal, $check:ident, $max:literal) => {
         $(#[$meta])*
@@ -130,6 +133,13 @@ impl ApprovalId {
     pub(crate) fn project(&self) -> Option<ProjectId> {
         let bytes = BASE64.decode(self.0.strip_prefix(Self::PREFIX)?).ok()?;
         str::from_utf8(bytes.get(Self::RANDOM_BYTES..)?).ok()?.parse().ok()
+    }
+}
+
+impl ProjectId {
+    /// Holds what belongs to a sign-in before the person has chosen a project.
+    pub(crate) fn lobby() -> Self {
+        Self("~sign-in".into())
     }
 }
 

@@ -3,7 +3,7 @@ use url::{Host, Url};
 use super::{
     error::{Error, Result},
     field::base_url,
-    text::quoted,
+    text::{path_segment, quoted},
 };
 
 /// The REST door's routes start with this.
@@ -43,6 +43,16 @@ impl PublicUrl {
         url
     }
 
+    /// The address of a user's MCP endpoint, or of the one that takes its user from the credential.
+    pub(crate) fn endpoint(&self, user: Option<&str>) -> Url {
+        self.route(&endpoint_route(user))
+    }
+
+    /// What arc0 is called as an OAuth server: the URL with no final slash.
+    pub(crate) fn issuer(&self) -> &str {
+        self.0.as_str().trim_end_matches('/')
+    }
+
     /// One of the host's own pages, given as a URL or as a path on this origin.
     pub(crate) fn host_page(&self, text: &str) -> Result<Url> {
         let url = match text.starts_with('/') {
@@ -56,6 +66,10 @@ impl PublicUrl {
             ))
         })
     }
+}
+
+pub(crate) fn endpoint_route(user: Option<&str>) -> String {
+    user.map_or("/mcp".into(), |user| format!("/u/{}", path_segment(user)))
 }
 
 pub(crate) fn is_loopback(url: &Url) -> bool {

@@ -13,17 +13,19 @@ use super::{
 };
 
 const SECRET_BYTES: usize = 32;
-const MAX_TOKEN_BYTES: usize = 256;
+const MAX_TOKEN_BYTES: usize = 300;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum TokenKind {
     RuntimeKey,
+    PersonalToken,
     ServiceCredential,
     Link,
-    #[cfg(feature = "server")]
     SignInCode,
-    #[cfg(feature = "server")]
     OAuthState,
+    AuthorizationCode,
+    Access,
+    Refresh,
 }
 
 impl TokenKind {
@@ -31,31 +33,53 @@ impl TokenKind {
     fn prefix(self) -> &'static str {
         match self {
             Self::RuntimeKey => "arc0_rk_",
+            Self::PersonalToken => "arc0_pt_",
             Self::ServiceCredential => "arc0_sc_",
             Self::Link => "arc0_ln_",
-            #[cfg(feature = "server")]
             Self::SignInCode => "arc0_si_",
-            #[cfg(feature = "server")]
             Self::OAuthState => "arc0_st_",
+            Self::AuthorizationCode => "arc0_ac_",
+            Self::Access => "arc0_at_",
+            Self::Refresh => "arc0_rt_",
+        }
+    }
+
+    fn lineage_bytes(self) -> usize {
+        match self {
+            Self::Access => Lineage::NAME_BYTES,
+            Self::Refresh => Lineage::BYTES,
+            _ => 0,
         }
     }
 }
 
 #[derive(Clone)]
 pub(crate) struct Token {
-    pub(crate) kind: TokenKind,
     pub(crate) project: ProjectId,
     pub(crate) user: UserTag,
     pub(crate) digest: Digest,
+    pub(crate) lineage: Lineage,
     secret: SecretString,
 }
 
+/// What the tokens of one OAuth grant share. All carry its start, which names the grant's record. Only
+/// refresh tokens carry the rest, which shows that one that is long spent was really issued.
+#[derive(Clone, Default)]
+pub(crate) struct Lineage(Vec<u8>);
+
 impl Token {
     pub(crate) fn generate(kind: TokenKind, project: &ProjectId, user: Option<&UserId>) -> Self {
+        Self::of_grant(kind, project, user, &Lineage::default())
+    }
+
+    pub(crate) fn of_grant(kind: TokenKind, project: &ProjectId, user: Option<&UserId>, lineage: &Lineage) -> Self {
         let user = user.map_or(UserTag([0; 12]), |user| UserTag::of(project, user));
-        let payload = [&rand::random::<[u8; SECRET_BYTES]>(), user.0.as_slice(), project.as_str().as_bytes()].concat();
+        let lineage = Lineage(lineage.0.iter().copied().take(kind.lineage_bytes()).collect());
+        let payload =
+            [&rand::random::<[u8; SECRET_BYTES]>(), user.0.as_slice(), &lineage.0, project.as_str().as_bytes()]
+                .concat();
         let text = format!("{}{}", kind.prefix(), BASE64.encode(payload));
-        Self { kind, project: project.clone(), user, digest: Digest::of(&[&text]), secret: text.into() }
+        Self { project: project.clone(), user, digest: Digest::of(&[&text]), lineage, secret: text.into() }
     }
 
     pub(crate) fn parse(kind: TokenKind, text: &str) -> Option<Self> {
@@ -63,13 +87,35 @@ impl Token {
             return None;
         }
         let payload = BASE64.decode(text.strip_prefix(kind.prefix())?).ok()?;
-        let (user, project) = payload.get(SECRET_BYTES..)?.split_first_chunk()?;
-        let project = str::from_utf8(project).ok()?.parse().ok()?;
-        Some(Self { kind, project, user: UserTag(*user), digest: Digest::of(&[text]), secret: text.into() })
+        let (user, rest) = payload.get(SECRET_BYTES..)?.split_first_chunk()?;
+        let (lineage, project) = rest.split_at_checked(kind.lineage_bytes())?;
+        let (project, lineage) = (str::from_utf8(project).ok()?.parse().ok()?, Lineage(lineage.into()));
+        Some(Self { project, user: UserTag(*user), digest: Digest::of(&[text]), lineage, secret: text.into() })
     }
 
     pub(crate) fn expose(&self) -> &str {
         self.secret.expose_secret()
+    }
+
+    /// The id of the key that it belongs to.
+    pub(crate) fn key_id(&self) -> String {
+        match self.lineage.0.get(..Lineage::NAME_BYTES) {
+            Some(name) => format!("key_{}", text::hex(name)),
+            None => self.digest.record_id("key"),
+        }
+    }
+}
+
+impl Lineage {
+    const NAME_BYTES: usize = 12;
+    const BYTES: usize = 28;
+
+    pub(crate) fn random() -> Self {
+        Self(rand::random::<[u8; Self::BYTES]>().into())
+    }
+
+    pub(crate) fn digest(&self) -> Digest {
+        Digest::of(&[&text::hex(&self.0)])
     }
 }
 

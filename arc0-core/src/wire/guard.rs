@@ -10,6 +10,9 @@ use crate::types::{
     text::quoted,
 };
 
+/// Hosted clients that may send their own `Origin`. With no cookies in play, that gives them nothing.
+const HOSTED_CLIENTS: [&str; 3] = ["https://claude.ai", "https://claude.com", "https://chatgpt.com"];
+
 pub(crate) struct Guard {
     origins: Vec<String>,
     hosts: Vec<String>,
@@ -36,6 +39,7 @@ impl Guard {
                 .iter()
                 .map(origin)
                 .chain([Ok(own.origin().ascii_serialization())])
+                .chain(HOSTED_CLIENTS.map(|origin| Ok(origin.into())))
                 .collect::<Result<_>>()?,
             hosts: hosts
                 .iter()

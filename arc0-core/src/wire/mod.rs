@@ -1,5 +1,6 @@
 //! What the doors share: reading a request's credential and body, and turning it away.
 
+pub(crate) mod cors;
 mod guard;
 mod strangers;
 

@@ -1,6 +1,6 @@
 //! Bounds what requests with no good credential can cost a replica.
 //!
-//! Many people share an address, and behind a proxy all do, so an address is never shut out. Once too
+//! Many people share an address, and behind a proxy all do, so an address is not simply shut out. Once too
 //! many of its requests have failed, the rest take turns in a narrow lane, and those that fail get a 429.
 
 use std::{
@@ -21,7 +21,7 @@ use http::{header, request::Parts};
 use moka::sync::Cache;
 use tokio::sync::Semaphore;
 
-use super::Rejection;
+use super::{Rejection, read_body};
 use crate::{
     engine::Engine,
     types::error::{Error, ErrorCode},
@@ -29,6 +29,7 @@ use crate::{
 
 const MAX_REMEMBERED: u64 = 100_000;
 const LANE_WIDTH: usize = 8;
+const LONGEST_TURN: Duration = Duration::from_millis(250);
 const LANE_WAIT: Duration = Duration::from_secs(2);
 
 /// The host's way to tell where a request came from.
@@ -61,6 +62,10 @@ impl Strangers {
         }
     }
 
+    pub(crate) fn address(&self, request: &Parts) -> Option<IpAddr> {
+        self.address_of.as_ref()?(request).map(network_of)
+    }
+
     pub(crate) async fn bound<F: Future<Output = Response>>(
         &self,
         request: Request,
@@ -70,15 +75,15 @@ impl Strangers {
         let credential = offered.iter().any(Option::is_some).then(|| self.hasher.hash_one(offered));
         if let Some(credential) = credential.filter(|credential| self.known.contains_key(credential)) {
             let response = answer(request).await;
-            if response.status() == http::StatusCode::UNAUTHORIZED {
+            if response.extensions().get::<Known>().is_none() {
                 self.known.invalidate(&credential);
             }
             return response;
         }
 
         let (parts, body) = request.into_parts();
-        let (now, address) = (self.engine.now(), self.address_of.as_ref().and_then(|address_of| address_of(&parts)));
-        let failures = self.failures.get_with((address.map(network_of), now.unix_timestamp() / 60), Arc::default);
+        let now = self.engine.now();
+        let failures = self.failures.get_with((self.address(&parts), now.unix_timestamp() / 60), Arc::default);
         let is_over = failures.load(Relaxed) >= self.engine.limits.failures_per_minute;
         let too_many = || {
             let error = Error::new(
@@ -87,17 +92,21 @@ impl Strangers {
             );
             Rejection::from(error.retry_at(now.truncate_to_minute() + Duration::from_secs(60), now)).into_response()
         };
-        let turn = if is_over { Some(tokio::time::timeout(LANE_WAIT, self.lane.acquire()).await) } else { None };
-        if matches!(turn, Some(Err(_))) {
-            return too_many();
-        }
-
-        let response = answer(Request::from_parts(parts, body)).await;
+        let response = if is_over {
+            // Neither a slow body nor a slow call may keep a place in the lane.
+            let Ok(body) = read_body(body, self.engine.limits.request_bytes).await else { return too_many() };
+            let Ok(turn) = tokio::time::timeout(LANE_WAIT, self.lane.acquire()).await else { return too_many() };
+            let mut answering = std::pin::pin!(answer(Request::from_parts(parts, body.into())));
+            let in_turn = tokio::time::timeout(LONGEST_TURN, &mut answering).await;
+            drop(turn);
+            if let Ok(response) = in_turn { response } else { answering.await }
+        } else {
+            answer(Request::from_parts(parts, body)).await
+        };
         match credential.filter(|_| response.extensions().get::<Known>().is_some()) {
             Some(credential) => self.known.insert(credential, ()),
-            None if !response.status().is_client_error() => {}
-            None if is_over => return too_many(),
-            None => _ = failures.fetch_add(1, Relaxed),
+            None if is_over && response.status().is_client_error() => return too_many(),
+            None => _ = failures.fetch_add((!response.status().is_success()).into(), Relaxed),
         }
         response
     }

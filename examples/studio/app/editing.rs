@@ -22,6 +22,7 @@ struct Edit {
     step: usize,
     field: Field,
     /// What the field is to become.
+    #[schemars(length(max = 20_000))]
     text: String,
 }
 
@@ -31,6 +32,7 @@ struct Replacement {
     /// The text to look for in the captured pages.
     #[schemars(length(min = 1))]
     find: String,
+    #[schemars(length(max = 200))]
     replace: String,
 }
 

@@ -282,3 +282,18 @@ async fn only_a_client_that_declares_url_elicitation_is_asked_to_open_a_page() {
     }
     assert_eq!(world.upstream.lines(), [""; 0]);
 }
+
+#[tokio::test]
+async fn easing_the_rules_does_not_make_a_held_call_run_twice() {
+    let (world, _) = governed("", |builder| builder).await;
+    let project = world.project(DEFAULT_PROJECT);
+    project.set_policy(Policy::from_toml(ASK).unwrap()).await.unwrap();
+    let id = held(write(&world, "x").await);
+    project.set_policy(Policy::new()).await.unwrap();
+    assert_eq!(held(write(&world, "x").await), id);
+    project.approvals().approve(&id).await.unwrap();
+    for requests in [1, 1] {
+        write(&world, "x").await.unwrap();
+        assert_eq!(world.upstream.lines().len(), requests, "the first collects, and the second is a new call");
+    }
+}

@@ -77,8 +77,12 @@ async fn no_policy_waives_an_admins_approval_and_it_covers_the_steps() {
         .set_policy(Policy::new().rule(Rule::ask("r").actions(["host_plain"])))
         .await
         .unwrap();
-    world.ann().approvals().approve(held(world.call("host_plain", step).await)).await.unwrap();
-    assert_eq!(world.user("root").approvals().pending().await.unwrap()[0].call.action, "notes_create_note");
+    let approved =
+        world.project(DEFAULT_PROJECT).approvals().approve(held(world.call("host_plain", step).await)).await.unwrap();
+    assert_has(
+        world.ann().approvals().get(approved.id).await.unwrap().failure.unwrap(),
+        "A step of host_plain needs an approval",
+    );
     assert_eq!(world.upstream.lines().len(), 0);
 }
 

@@ -72,6 +72,8 @@ async fn no_spelling_of_a_raw_request_escapes_a_condition() {
     }
     let post = |body: Value| world.call("acme__request", json!({ "method": "POST", "path": "/x", "body": body }));
     assert_eq!(code(post(r#"{"amount": 11}"#.into()).await), "policy_denied");
+    let form = json!({ "method": "POST", "path": "/x", "bodyType": "form", "body": { "amount": 1, "a[b]": 1 } });
+    assert_eq!(code(world.call("acme__request", form).await), "invalid_arguments");
     assert_eq!(world.upstream.lines(), [""; 0]);
     post(r#"{"amount": 10}"#.into()).await.unwrap();
     world.call("acme__get", json!({ "path": "/administrators?user=2" })).await.unwrap();
@@ -88,6 +90,7 @@ async fn a_typo_is_refused_when_the_policy_is_saved() {
             rule("has(args.text) && arg.text == 'x'"),
             "no-secrets: `when`: line 1, column 19: there is no variable `arg`",
         ),
+        (Rule::deny("r").actions(["notes_craete_*"]), "`notes_craete_*` fits none of its app's actions"),
         (Rule::ask("all").actions(["execute_action"]), "`execute_action` can't be held"),
     ] {
         assert_has(project.set_policy(Policy::new().rule(rule.clone())).await.unwrap_err().message(), cause);

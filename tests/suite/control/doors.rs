@@ -86,7 +86,13 @@ async fn no_hidden_denied_or_held_call_reaches_its_provider_by_any_door() {
             seen.push(code(world.call(tool, arguments.clone()).await).into());
             seen.push(code(job.call(tool, arguments.clone()).await).into());
             seen.push(code(job.stream(tool, arguments.clone()).await).into());
-            assert_eq!(seen, [refusal; 9], "{tool} {arguments}");
+            // A step of a capability can't be held.
+            let refusal = if tool == "host_relay" {
+                refusal.replace("approval_required", "policy_denied")
+            } else {
+                refusal.into()
+            };
+            assert_eq!(seen, [refusal.as_str(); 9], "{tool} {arguments}");
         }
     }
     assert_eq!(world.upstream.lines(), [""; 0]);

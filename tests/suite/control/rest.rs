@@ -73,7 +73,10 @@ async fn an_idempotency_key_makes_a_call_run_once() {
     );
 
     world.project(DEFAULT_PROJECT).set_policy(Policy::new().by_default(Effect::Write, Decision::Ask)).await.unwrap();
-    world.ann().approvals().approve(send("d", "z").await.1["error"]["approvalId"].as_str().unwrap()).await.unwrap();
+    let id = send("d", "z").await.1["error"]["approvalId"].take();
+    world.ann().approvals().approve(id.as_str().unwrap()).await.unwrap();
+    client.ask("check_approval", json!({ "approvalId": id })).await;
+    world.clock.advance(seconds(600));
     assert_eq!([send("d", "z").await.0, send("d", "z").await.0, send(&"k".repeat(256), "z").await.0], [200, 200, 400]);
     world.project(DEFAULT_PROJECT).set_policy(Policy::new().rule(Rule::deny("all"))).await.unwrap();
     assert_eq!((send("a", "x").await.0, world.upstream.lines().len()), (403, 1), "a repeat takes the gate too");

@@ -87,6 +87,7 @@ async fn a_share_ends_when_it_is_withdrawn_or_either_side_leaves() {
     let id = ann.connections().await.unwrap().remove(0).id;
     assert_eq!(code(ann.edit(&id).share_with_user("nobody", true).await), "permission_denied");
     assert_eq!(code(ann.edit(&id).share_with_project(true).await), "permission_denied");
+    assert_eq!(code(ann.edit(&id).share_with_group("legal", true).await), "permission_denied");
     ann.edit(&id).share_with_user("cat", true).share_with_group("sales", true).await.unwrap();
     assert_eq!(reads(&world, "ann").await, ["notes_list_notes"], "the owner's names stay");
     assert_eq!((cat.connections().await.unwrap().len(), cat.shared_connections().await.unwrap().len()), (0, 1));

@@ -10,5 +10,6 @@ mod postgres;
 mod process;
 mod replicas;
 mod servers;
+mod signin;
 mod transit;
 mod upstream;

@@ -13,18 +13,22 @@ const APP: &str = r#"<script>
         .then((url) => location.replace(url));
 </script>"#;
 
+pub fn single_page_app(arc0: Arc0) -> Router {
+    let confirm = async move |headers: axum::http::HeaderMap, challenge: String| {
+        let person = Person::new(headers["authorization"].to_str().unwrap().trim_start_matches("Bearer "));
+        let person = person.project(DEFAULT_PROJECT, "Main").project("other", "Other");
+        arc0.sign_in_challenge(&challenge).unwrap().confirm(person).await.unwrap().to_string()
+    };
+    Router::new().route("/spa", get(Html(APP)).post(confirm))
+}
+
 #[tokio::test]
 #[ignore = "needs real servers and clients: tests/real/run"]
 async fn a_single_page_app_on_another_site_hands_its_user_over() {
     let (listener, origin) = listen().await;
     let page = format!("{}/spa", origin.replace("127.0.0.1", "localhost"));
     let world = World::bare(|builder, upstream| builder.sign_in_hand_off(page).app(notes(&upstream.url))).await;
-    let arc0 = world.arc0.clone();
-    let confirm = async move |headers: axum::http::HeaderMap, challenge: String| {
-        let person = Person::new(headers["authorization"].to_str().unwrap().trim_start_matches("Bearer "));
-        arc0.sign_in_challenge(&challenge).unwrap().confirm(person).await.unwrap().to_string()
-    };
-    serve(listener, Router::new().route("/spa", get(Html(APP)).post(confirm)));
+    serve(listener, single_page_app(world.arc0.clone()));
 
     let (mut browser, link) = (Chromium::start(), world.ann().connect("notes").await.unwrap());
     browser.step("open", link.url.as_str()).await;

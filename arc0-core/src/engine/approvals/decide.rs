@@ -104,9 +104,7 @@ impl Engine {
             let (approval, arguments) =
                 until_no_conflict(|| engine.record_decision(&person, &project, &id, approve)).await?;
             let Some(arguments) = arguments else { return Ok(engine.approval_info(&approval)) };
-            let result = engine
-                .run_approved(&approval, arguments.clone(), if person.admin { Approver::Admin } else { Approver::User })
-                .await;
+            let result = engine.run_approved(&approval, arguments.clone()).await;
             for wait in STORE_WAITS {
                 tokio::time::sleep(Duration::from_millis(wait)).await;
                 if let Ok(finished) = until_no_conflict(|| engine.record_outcome(&approval, &arguments, &result)).await
@@ -161,9 +159,9 @@ impl Engine {
         Ok(self.contents(approval).await?.arguments)
     }
 
-    async fn run_approved(self: &Arc<Self>, approval: &Approval, arguments: Arguments, by: Approver) -> Result<Output> {
+    async fn run_approved(self: &Arc<Self>, approval: &Approval, arguments: Arguments) -> Result<Output> {
         let admitted = self.admit(approval.caller.clone(), Purpose::ApprovedCall(&approval.call.action)).await?;
-        let admitted = Admitted { via: approval.via.clone(), approved_by: Some(by), ..admitted };
+        let admitted = Admitted { approved_by: Some(approval.call.approver), ..admitted };
         self.route_approved(&admitted, approval, arguments).await
     }
 

@@ -15,7 +15,7 @@ use crate::{
         store::{Change, Entity, Stored, kind, until_no_conflict},
     },
     host::EventKind,
-    policy::Approver,
+    policy::{Approver, Decision},
     types::{
         error::{Error, ErrorCode, Result},
         ids::ApprovalId,
@@ -27,6 +27,7 @@ use crate::{
 
 const MAX_ARGUMENT_BYTES: usize = 256 << 10;
 const MAX_PENDING: usize = 100;
+const MAX_PENDING_BYTES: usize = 2 << 20;
 /// An agent may check and retry in one go. Later, an identical call is a new one.
 const RETRY_AFTER_CHECK: Duration = Duration::from_secs(60);
 
@@ -37,8 +38,21 @@ pub(super) struct Claim {
     id: String,
     caller: Caller,
     approval: ApprovalId,
+    /// The idempotency key of the call that was held.
+    key: Option<Digest>,
+    /// When `check_approval` first gave the outcome.
+    #[serde(with = "time::serde::rfc3339::option")]
+    checked_at: Option<OffsetDateTime>,
     #[serde(with = "time::serde::rfc3339")]
     expires_at: OffsetDateTime,
+}
+
+impl Claim {
+    fn leads(&self, key: Option<&Digest>, now: OffsetDateTime) -> bool {
+        let is_retry = self.checked_at.is_none_or(|at| now < at + RETRY_AFTER_CHECK)
+            || (key.is_some() && key == self.key.as_ref());
+        is_retry && now < self.expires_at
+    }
 }
 
 impl Entity for Claim {
@@ -58,32 +72,30 @@ impl Entity for Claim {
 }
 
 impl Engine {
-    /// Refuses with the call's approval, unless that has ended and this is the first retry since.
+    /// Refuses with the call's approval, or gives its outcome to the first retry after it has ended. `None`
+    /// if the call has no approval and needs none.
     pub(in crate::engine) async fn hold(
         &self,
         admitted: &Admitted,
         call: &Cleared<'_>,
         trail: &mut Trail<'_>,
-    ) -> Result<Output> {
-        if trail.is_approved {
-            let message =
-                "Policy now wants an admin's approval for this call, so it was not run. Call again to ask for that.";
-            return Err(Error::new(ErrorCode::PolicyDenied, message));
-        }
-        let (definition, [user, agent]) = (call.target.definition(), admitted.caller.identity());
-        let via = admitted.via.as_ref().map_or("", |via| &via.name);
-        let claim =
-            Digest::of(&[user, agent, via, definition.as_str(), call.fingerprint().as_str()]).record_id("claim");
-        let (approval, ended) = until_no_conflict(|| self.find_or_hold(admitted, call, &claim, &definition)).await?;
+    ) -> Result<Option<Output>> {
+        let [user, agent] = admitted.caller.identity();
+        let claim = Digest::of(&[user, agent, call.fingerprint().as_str()]).record_id("claim");
+        let key = trail.idempotency_key.as_deref().map(|key| Digest::of(&[key]));
+        let Some((approval, ended)) =
+            until_no_conflict(|| self.find_or_hold(admitted, call, &claim, key.as_ref())).await?
+        else {
+            return Ok(None);
+        };
         trail.approval = Some(approval.id.clone());
         let Some(outcome) = ended else { return Err(self.awaiting(&approval)) };
         trail.repeats = true;
         trail.committed();
-        let note = "[This is the result of the approved call. It ran once, and has not run again.]";
-        outcome.map(|output| Output {
-            content: output.content.into_iter().chain([Content::Text(note.into())]).collect(),
-            ..output
-        })
+        let (mut output, note) =
+            (outcome?, "[This is the result of the approved call. It ran once, and has not run again.]");
+        output.content.extend((!admitted.caller.in_background).then(|| Content::Text(note.into())));
+        Ok(Some(output))
     }
 
     pub(in crate::engine) async fn check_approval(&self, admitted: &Admitted, id: &str) -> Result<Output> {
@@ -98,17 +110,13 @@ impl Engine {
         match self.outcome(&approval).await? {
             None => _ = (add("url", json!(info.url)), add("note", self.awaiting(&approval).message().into())),
             Some(Err(error)) => _ = add("error", error.to_json().get("error").cloned().unwrap_or_default()),
-            // What a capability fetched for itself is not the agent's to see.
-            Some(Ok(_)) if approval.via.is_some() => {
-                _ = add("note", "This was one step of another action. Call that again to go on.".into())
-            }
             Some(Ok(output)) => {
                 add("result", output.value());
                 whole = output;
             }
         }
-        if matches!(approval.state.at(self.now()), State::Ended { .. }) && approval.via.is_none() {
-            self.shorten_claim(&approval).await?;
+        if matches!(approval.state.at(self.now()), State::Ended { .. }) {
+            self.note_checked(&approval).await?;
         }
         let mut output = Output::from_structured(answer);
         output.content.extend(whole.attachments().cloned());
@@ -120,22 +128,29 @@ impl Engine {
         admitted: &Admitted,
         call: &Cleared<'_>,
         claim_id: &str,
-        definition: &Digest,
-    ) -> Result<(Approval, Option<Result<Output>>)> {
+        key: Option<&Digest>,
+    ) -> Result<Option<(Approval, Option<Result<Output>>)>> {
         let Caller { project, user, .. } = &admitted.caller;
         let claim = self.store.get::<Claim>(project.as_str(), claim_id).await?;
-        let earlier = match claim.as_ref().filter(|claim| self.now() < claim.expires_at) {
+        let earlier = match claim.as_ref().filter(|claim| claim.leads(key, self.now())) {
             Some(claim) => self.store.get::<Approval>(project.as_str(), claim.approval.as_str()).await?,
             None => None,
         };
+        let earlier = earlier.filter(|earlier| match earlier.state.at(self.now()).status() {
+            ApprovalStatus::Pending => earlier.definition == call.target.definition(),
+            status => status != ApprovalStatus::Expired,
+        });
+        if earlier.is_none() && call.verdict.decision != Decision::Ask {
+            return Ok(None);
+        }
         let mut change = self.addition(project, user.as_ref()).await?;
-        let earlier = earlier.filter(|earlier| earlier.state.at(self.now()).status() != ApprovalStatus::Expired);
         if let Some((claim, Stored { value: mut approval, version })) = claim.as_ref().zip(earlier) {
             let outcome = self.outcome(&approval).await?;
             if outcome.is_some() {
                 change.delete(claim);
                 change.audit(self.approval_note("approval.collected", &approval));
-            } else if approval.state.status() == ApprovalStatus::Pending
+            } else if call.verdict.decision == Decision::Ask
+                && approval.state.status() == ApprovalStatus::Pending
                 && (approval.caller.key != admitted.caller.key || approval.call.approver != approver(admitted, call))
             {
                 // The agent has a newer key, or the rules have changed who decides.
@@ -144,9 +159,9 @@ impl Engine {
                 (approval.call.approver, approval.call.rules) = (approver(admitted, call), call.verdict.rules.clone());
                 change.put(&approval, version)?;
             } else {
-                return Ok((approval, None));
+                return Ok(Some((approval, None)));
             }
-            return self.store.commit(change).await.map(|()| (approval, outcome));
+            return self.store.commit(change).await.map(|()| Some((approval, outcome)));
         }
 
         self.check_room_to_hold(&admitted.caller, call).await?;
@@ -156,10 +171,10 @@ impl Engine {
             contents: self.seal_json::<Approval>(project, id.as_str(), &contents, &mut change).await?,
             id: id.clone(),
             caller: admitted.caller.clone(),
-            via: admitted.via.clone(),
+
             call: self.held_call(admitted, call),
             entry: call.target.entry.name.clone(),
-            definition: definition.clone(),
+            definition: call.target.definition(),
             claim: claim_id.into(),
             state: State::Pending { expires_at: self.expiry(admitted, now) },
             decided_by: None,
@@ -167,20 +182,28 @@ impl Engine {
         };
         let expires_at = self.after(self.limits.approval_lifetime + KEPT_FOR);
         change.put(
-            &Claim { id: claim_id.into(), caller: admitted.caller.clone(), approval: id, expires_at },
+            &Claim {
+                id: claim_id.into(),
+                caller: admitted.caller.clone(),
+                approval: id,
+                key: key.cloned(),
+                checked_at: None,
+                expires_at,
+            },
             claim.map(|old| old.version),
         )?;
         change.create(&approval)?;
         self.announce_approval(&mut change, EventKind::ApprovalRequested, &approval, user.as_ref())?;
-        self.store.commit(change).await.map(|()| (approval, None))
+        self.store.commit(change).await.map(|()| Some((approval, None)))
     }
 
     async fn check_room_to_hold(&self, caller: &Caller, call: &Cleared<'_>) -> Result<()> {
+        let pending = self.store.find::<Approval>(caller.project.as_str(), &pending_key(caller)).await?;
+        let pending_bytes: usize = pending.iter().map(|own| own.contents.data.len()).sum();
         let fault = if json!(call.arguments).to_string().len() > MAX_ARGUMENT_BYTES {
             "This call needs approval, and its arguments are over the 256 KiB that can be held."
-        } else if self.store.find::<Approval>(caller.project.as_str(), &pending_key(caller)).await?.len() >= MAX_PENDING
-        {
-            "This agent has 100 calls waiting for approval. Ask the user to have those decided first."
+        } else if pending.len() >= MAX_PENDING || pending_bytes >= MAX_PENDING_BYTES {
+            "This agent has 100 calls, or 2 MiB of them, waiting for approval. Ask the user to have those decided first."
         } else {
             return Ok(());
         };
@@ -190,7 +213,7 @@ impl Engine {
     /// Once its key has expired the call would be refused, so nobody is asked to approve it then.
     fn expiry(&self, admitted: &Admitted, created_at: OffsetDateTime) -> OffsetDateTime {
         let longest = (created_at + self.limits.approval_lifetime).truncate_to_microsecond();
-        admitted.key_expires_at.map_or(longest, |expiry| expiry.min(longest))
+        admitted.key.as_ref().map_or(longest, |key| key.expires_at.min(longest))
     }
 
     fn held_call(&self, admitted: &Admitted, call: &Cleared<'_>) -> HeldCall {
@@ -205,6 +228,7 @@ impl Engine {
             action: entry.policy_name.clone(),
             description: one_line(&entry.action.description, 300),
             effect: call.effect,
+            client_name: admitted.key.as_ref().and_then(|key| key.client_name.clone()),
             app: call.target.source.reach().map_or(&self.host_name, |reach| &reach.app.app.name).clone(),
             connection_id: connection.map(|connection| connection.id.clone()),
             account: account.filter(|account| !account.is_empty()),
@@ -261,16 +285,15 @@ impl Engine {
             .with_detail("expiresAt", expires_at)
     }
 
-    async fn shorten_claim(&self, approval: &Approval) -> Result<()> {
-        let (project, expires_at) = (approval.caller.project.as_str(), self.after(RETRY_AFTER_CHECK));
+    async fn note_checked(&self, approval: &Approval) -> Result<()> {
+        let project = approval.caller.project.as_str();
         until_no_conflict(|| async {
             let claim = self.store.get::<Claim>(project, &approval.claim).await?;
-            let Some(claim) = claim.filter(|claim| claim.approval == approval.id && expires_at < claim.expires_at)
-            else {
+            let Some(claim) = claim.filter(|claim| claim.approval == approval.id && claim.checked_at.is_none()) else {
                 return Ok(());
             };
             let mut change = Change::new(project);
-            change.put(&Claim { expires_at, ..claim.value }, claim.version)?;
+            change.put(&Claim { checked_at: Some(self.now()), ..claim.value }, claim.version)?;
             self.store.commit(change).await
         })
         .await

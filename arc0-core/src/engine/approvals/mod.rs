@@ -11,7 +11,7 @@ use time::OffsetDateTime;
 use super::{
     Engine,
     audit::{Cause, Note},
-    gate::{Caller, Kept, Via},
+    gate::{Caller, Kept},
     sealing::HoldsSecret,
     store::{Change, Entity, Stored, kind},
 };
@@ -36,7 +36,7 @@ const PENDING: &str = "pending";
 pub(crate) struct Approval {
     pub(super) id: ApprovalId,
     caller: Caller,
-    via: Option<Via>,
+
     pub(super) call: HeldCall,
     /// The action's name in its catalog.
     pub(super) entry: String,

@@ -1,7 +1,4 @@
-use std::sync::{
-    Arc,
-    atomic::{AtomicBool, Ordering::SeqCst},
-};
+use std::sync::Arc;
 
 use serde_json::Value;
 
@@ -36,7 +33,6 @@ struct Inner {
     member: Member,
     via: Via,
     approved_by: Option<Approver>,
-    has_written: AtomicBool,
 }
 
 impl Context {
@@ -80,8 +76,8 @@ impl Context {
     /// Runs one of a connection's actions, by its name within the app, such as `create_contact`.
     ///
     /// It takes the whole gate as the caller, so policy and the connection's controls hold, but it needs
-    /// no `execute` permission. An approval of the capability's own call covers it, unless it asks for
-    /// an admin and none approved.
+    /// no `execute` permission. It can't be held: if policy asks, the capability's own call must have been
+    /// approved, by an admin where the rule wants one.
     pub async fn call_on(&self, connection: &ConnectionInfo, action: &str, arguments: Value) -> Result<Output> {
         let (engine, admitted) = (&self.0.engine, self.admit(action).await?);
         let connection = engine.usable_connection(&admitted, &connection.id).await?;
@@ -110,13 +106,7 @@ impl Context {
             member: admitted.member.clone(),
             via: Via { name: name.into(), effect, depth },
             approved_by: admitted.approved_by,
-            has_written: AtomicBool::new(false),
         })))
-    }
-
-    /// Whether a nested call may have changed data, so that the whole is not safe to repeat.
-    pub(super) fn has_written(&self) -> bool {
-        self.0.has_written.load(SeqCst)
     }
 
     async fn admit(&self, tool: &str) -> Result<Admitted> {
@@ -125,9 +115,7 @@ impl Context {
     }
 
     async fn send(&self, admitted: Admitted, tool: String, arguments: Value) -> Result<Output> {
-        let output = self.0.engine.call(Arc::new(admitted), Call::new(tool, arguments)).await?;
-        self.0.has_written.store(self.0.via.effect != Effect::Read, SeqCst);
-        Ok(output)
+        self.0.engine.call(Arc::new(admitted), Call::new(tool, arguments)).await
     }
 }
 

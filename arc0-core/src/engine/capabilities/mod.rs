@@ -149,11 +149,12 @@ impl Engine {
         arguments: A,
     ) -> Result<T> {
         let context = Context::new(self.clone(), admitted, name, effect)?;
-        let running = AssertUnwindSafe(async { handler(context.clone(), arguments).await }).catch_unwind();
+        let running = AssertUnwindSafe(async { handler(context, arguments).await }).catch_unwind();
         let cause: BoxError = match tokio::time::timeout(self.limits.provider_timeout, running).await {
             Ok(Ok(Ok(value))) => return Ok(value),
             Ok(Ok(Err(error))) => match error.downcast::<Error>() {
-                Ok(refusal) if context.has_written() => return Err(refusal.not_retryable()),
+                // It may have done part of its work.
+                Ok(refusal) if effect != Effect::Read => return Err(refusal.not_retryable()),
                 Ok(refusal) => return Err(*refusal),
                 Err(other) => other,
             },

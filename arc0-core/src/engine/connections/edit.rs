@@ -10,7 +10,7 @@ use crate::{
     connection::{Connection, Owner},
     engine::{
         Engine,
-        gate::visibility::Names,
+        gate::{circles, visibility::Names},
         store::{Change, Stored, until_no_conflict},
     },
     types::{
@@ -166,10 +166,10 @@ impl Engine {
                     self.check_not_erasing(project, user).await?;
                     self.member(project, user).await?;
                 }
-                if with == Owner::Project && !self.may_share_widely(project, connection).await? {
+                if !self.may_share(project, connection, &with).await? {
                     return Err(Error::new(
                         ErrorCode::PermissionDenied,
-                        "Only an admin can share a connection with the whole project.",
+                        "Only an admin can share a connection with the whole project, or with a group that they are not in.",
                     ));
                 }
                 connection.controls.shared_with.extend(Some(with).filter(|with| *with != connection.owner));
@@ -179,12 +179,11 @@ impl Engine {
         Ok(())
     }
 
-    /// Otherwise any member could make what amounts to a connection of the project's.
-    async fn may_share_widely(&self, project: &ProjectId, connection: &Connection) -> Result<bool> {
-        match connection.owner.user() {
-            Some(owner) => self.is_admin(project, owner).await,
-            None => Ok(true),
-        }
+    /// Otherwise any member could put their tools before everyone's agents.
+    async fn may_share(&self, project: &ProjectId, connection: &Connection, with: &Owner) -> Result<bool> {
+        let Some(owner) = connection.owner.user().filter(|_| with.user().is_none()) else { return Ok(true) };
+        let member = self.member(project, owner).await?;
+        Ok(member.admin || (*with != Owner::Project && circles(None, &member).contains(with)))
     }
 
     async fn switchable(

@@ -44,10 +44,12 @@ impl Engine {
         named_user: Option<&str>,
         purpose: Purpose<'_>,
     ) -> Result<Admitted> {
-        let id = token.digest.record_id(Key::KIND);
+        let id = token.key_id();
         let Standing { key, settings, not_erasing } = self.standing(&token.project, Some(token.user), &id).await?;
-        let key = key.filter(|key| not_erasing.is_ok() && key.digest == token.digest).ok_or_else(bad_key)?;
-        self.admit_holder(key.info.caller(&token.project), Some(&key.info), settings, named_user, purpose).await
+        let key =
+            key.filter(|key| not_erasing.is_ok() && key.admits(token, named_user, self.now())).ok_or_else(bad_key)?;
+        let key = self.note_use(&token.project, key).await;
+        self.admit_holder(key.caller(&token.project), Some(key), settings, named_user, purpose).await
     }
 
     /// Admits an agent in the host's own process, or again one that was admitted before.
@@ -60,7 +62,7 @@ impl Engine {
         if caller.key.is_some() && key.is_none() {
             return Err(bad_key());
         }
-        self.admit_holder(caller, key.as_ref().map(|key| &key.info), settings, None, purpose).await
+        self.admit_holder(caller, key.map(|key| key.value.info), settings, None, purpose).await
     }
 
     async fn standing(&self, project: &ProjectId, user: Option<UserTag>, key: &str) -> Result<Standing> {
@@ -77,7 +79,7 @@ impl Engine {
     async fn admit_holder(
         &self,
         caller: Caller,
-        key: Option<&KeyInfo>,
+        key: Option<KeyInfo>,
         settings: Arc<Settings>,
         named_user: Option<&str>,
         purpose: Purpose<'_>,
@@ -95,14 +97,7 @@ impl Engine {
             None => Ok(Member::default()),
         };
         match member {
-            Ok(member) => Ok(Admitted {
-                caller,
-                settings,
-                member,
-                key_expires_at: key.map(|key| key.expires_at),
-                via: None,
-                approved_by: None,
-            }),
+            Ok(member) => Ok(Admitted { caller, settings, member, key, via: None, approved_by: None }),
             Err(refusal) => self.close(Trail::new(&caller, purpose.tool()), Err(refusal)).await,
         }
     }
@@ -119,5 +114,8 @@ impl<'a> Purpose<'a> {
 }
 
 fn bad_key() -> Error {
-    Error::new(ErrorCode::Unauthenticated, "The key is unknown, expired or revoked. Ask for a new one.")
+    Error::new(
+        ErrorCode::Unauthenticated,
+        "The key is unknown, expired or revoked, or is for another endpoint. Ask for a new one.",
+    )
 }

@@ -3,11 +3,13 @@
 use std::{collections::BTreeSet, sync::Arc};
 
 use serde::{Deserialize, Serialize};
-use time::OffsetDateTime;
 
 use crate::{
     connection::Owner,
-    engine::projects::{AgentAccess, Settings},
+    engine::{
+        keys::KeyInfo,
+        projects::{AgentAccess, Settings},
+    },
     host::Member,
     policy::Approver,
     types::{
@@ -38,14 +40,14 @@ pub(crate) struct Admitted {
     pub(in crate::engine) caller: Caller,
     pub(in crate::engine) settings: Arc<Settings>,
     pub(in crate::engine) member: Member,
-    pub(in crate::engine) key_expires_at: Option<OffsetDateTime>,
+    pub(in crate::engine) key: Option<KeyInfo>,
     pub(in crate::engine) via: Option<Via>,
-    /// The standing of whoever approved this call, or the capability's call that it is part of.
+    /// Who was asked, and approved this call, or the capability's call that it is part of.
     pub(in crate::engine) approved_by: Option<Approver>,
 }
 
 /// The host's code that a nested call comes from.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(in crate::engine) struct Via {
     pub(in crate::engine) name: String,
     pub(in crate::engine) effect: Effect,

@@ -52,7 +52,7 @@ impl Engine {
             None => Default::default(),
         };
         let settings = self.settings(&caller.project).await?;
-        let admitted = &Admitted { caller, settings, member, key_expires_at: None, via: None, approved_by: None };
+        let admitted = &Admitted { caller, settings, member, key: None, via: None, approved_by: None };
         if let Some(target) = self.unconnected(tool) {
             return self.explain_target(admitted, target, &arguments);
         }

@@ -109,8 +109,7 @@ impl Engine {
     pub(super) async fn settle_attempt(&self, first: Stored<Replay>, result: &Result<Output>, trail: &Trail<'_>) {
         let project = &first.caller.project.clone();
         let not_made = result.as_ref().is_err_and(|error| {
-            (error.is_retryable() || error.code() == ErrorCode::ApprovalRequired || trail.stage == Stage::AtTheGate)
-                && !error.is_outcome_unknown()
+            (error.is_retryable() || trail.stage == Stage::AtTheGate) && !error.is_outcome_unknown()
         });
         let settling = async {
             let mut change = Change::new(project.as_str());

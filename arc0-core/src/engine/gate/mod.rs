@@ -44,7 +44,7 @@ use crate::{
     policy::{Decision, Verdict},
     types::{
         action::{Arguments, Effect},
-        error::{Error, Result},
+        error::{Error, ErrorCode, Result},
         output::Output,
         token::Digest,
     },
@@ -123,7 +123,7 @@ impl Engine {
         trail.rules.clone_from(&verdict.rules);
         let cleared = Cleared { target, arguments, effect, verdict, _by_the_gate: () };
 
-        let Some(key) = trail.idempotency_key.take() else { return self.hold_or_run(admitted, cleared, trail).await };
+        let Some(key) = trail.idempotency_key.clone() else { return self.hold_or_run(admitted, cleared, trail).await };
         match self.attempt(&admitted.caller, &key, &cleared.fingerprint()).await? {
             Attempt::Repeat(kept) => {
                 trail.repeats = true;
@@ -143,8 +143,28 @@ impl Engine {
         call: Cleared<'_>,
         trail: &mut Trail<'_>,
     ) -> Result<Output> {
-        if call.verdict.decision == Decision::Ask && admitted.approved_by < Some(call.verdict.approver) {
-            return Box::pin(self.hold(admitted, &call, trail)).await;
+        let asks = call.verdict.decision == Decision::Ask && admitted.approved_by < Some(call.verdict.approver);
+        let cannot_hold = match &admitted.via {
+            Some(via) => Some(format!(
+                "A step of {} needs an approval that its call did not have, so it stopped there. Tell the user.",
+                via.name
+            )),
+            None => trail.is_approved.then(|| {
+                "Policy now wants an admin's approval for this call, so it was not run. Call again to ask for that."
+                    .into()
+            }),
+        };
+        match cannot_hold {
+            Some(why) if asks => {
+                return Err(Error::new(ErrorCode::PolicyDenied, why).with_detail("rules", call.verdict.rules));
+            }
+            // A write that was held before the rules were eased must still not run twice.
+            None if asks || (call.effect != Effect::Read && !matches!(call.target.source, Source::BuiltIn)) => {
+                if let Some(collected) = Box::pin(self.hold(admitted, &call, trail)).await? {
+                    return Ok(collected);
+                }
+            }
+            _ => {}
         }
         let Cleared { target: Target { source, entry }, arguments, effect, .. } = call;
         match source {

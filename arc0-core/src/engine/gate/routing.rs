@@ -77,7 +77,7 @@ impl Engine {
         arguments: Arguments,
     ) -> Result<Output> {
         let mut trail = Trail::new(&admitted.caller, Some(&approval.call.action));
-        (trail.via, trail.resolved, trail.is_approved) = (admitted.via.as_ref(), true, true);
+        (trail.resolved, trail.is_approved) = (true, true);
         (trail.approval, trail.connection) = (Some(approval.id.clone()), approval.call.connection_id.clone());
         let passing = async {
             let changed = || {

@@ -35,7 +35,7 @@ pub(in crate::engine) struct Trail<'a> {
     /// It is answered with an earlier call's outcome.
     pub(in crate::engine) repeats: bool,
     pub(super) via: Option<&'a Via>,
-    pub(super) idempotency_key: Option<String>,
+    pub(in crate::engine) idempotency_key: Option<String>,
     pub(super) wants_stream: bool,
     pub(super) stream: Option<ReplyStream>,
     began: Instant,

@@ -2,6 +2,7 @@
 
 pub(crate) const APPROVAL: &str = "approval";
 pub(crate) const APPROVAL_CLAIM: &str = "approval-claim";
+pub(crate) const AUTHORIZATION_CODE: &str = "authorization-code";
 pub(crate) const CHUNK: &str = "chunk";
 pub(crate) const CONNECTION: &str = "connection";
 pub(crate) const ERASURE: &str = "erasure";
@@ -10,6 +11,7 @@ pub(crate) const GRANT_HOLDER: &str = "grant-holder";
 pub(crate) const KEY: &str = "key";
 pub(crate) const LABEL: &str = "label";
 pub(crate) const LINK: &str = "link";
+pub(crate) const MCP_CLIENT: &str = "mcp-client";
 pub(crate) const OAUTH_CLIENT: &str = "oauth-client";
 pub(crate) const OAUTH_FLOW: &str = "oauth-flow";
 pub(crate) const PROJECT: &str = "project";
@@ -20,7 +22,21 @@ pub(crate) const TALLY: &str = "tally";
 pub(crate) const VAULT_KEY: &str = "vault-key";
 
 /// Deleted when they are due.
-pub(crate) const EXPIRING: &[&str] = &[APPROVAL_CLAIM, REPLAY, CHUNK, KEY, LINK, OAUTH_FLOW, SIGN_IN];
+pub(crate) const EXPIRING: &[&str] =
+    &[MCP_CLIENT, AUTHORIZATION_CODE, APPROVAL_CLAIM, REPLAY, CHUNK, KEY, LINK, OAUTH_FLOW, SIGN_IN];
 /// Simply deleted by an erasure. A user's own have the lookup of [`crate::connection::Owner::key`].
-pub(crate) const ERASED: &[&str] =
-    &[APPROVAL, APPROVAL_CLAIM, REPLAY, TALLY, CHUNK, KEY, LINK, OAUTH_FLOW, SIGN_IN, LABEL, OAUTH_CLIENT, PROJECT];
+pub(crate) const ERASED: &[&str] = &[
+    APPROVAL,
+    APPROVAL_CLAIM,
+    AUTHORIZATION_CODE,
+    REPLAY,
+    TALLY,
+    CHUNK,
+    KEY,
+    LINK,
+    OAUTH_FLOW,
+    SIGN_IN,
+    LABEL,
+    OAUTH_CLIENT,
+    PROJECT,
+];

@@ -89,6 +89,10 @@ pub(crate) fn readings(arguments: &Arguments) -> Result<Vec<Arguments>, Provider
         Request::below(http::Method::GET, &"http://base".parse().map_err(|error| invalid(&error))?, &call.path)?;
     let request = call.query.iter().fold(request, |request, (name, value)| encode::with_query(request, name, value));
 
+    if call.body_type == BodyType::Form && call.body.clone().is_some_and(|body| has_bracketed_name(&unquoted(body))) {
+        return Err(ProviderError::InvalidArguments("write a form's field such as `a[b]` as nested objects".into()));
+    }
+
     let mut query: BTreeMap<String, Vec<Value>> = BTreeMap::new();
     for (name, value) in request.url().query_pairs() {
         query.entry(name.into()).or_default().push(value.into());
@@ -126,4 +130,15 @@ pub(crate) fn readings(arguments: &Arguments) -> Result<Vec<Arguments>, Provider
 fn unquoted(body: Value) -> Value {
     let parsed = body.as_str().and_then(|text| serde_json::from_str::<Value>(text).ok());
     parsed.filter(|parsed| parsed.is_object() || parsed.is_array()).unwrap_or(body)
+}
+
+/// It would be sent just as a nested field is, and a rule on that field would not see it.
+fn has_bracketed_name(value: &Value) -> bool {
+    match value {
+        Value::Object(fields) => {
+            fields.iter().any(|(name, field)| name.contains(['[', ']']) || has_bracketed_name(field))
+        }
+        Value::Array(items) => items.iter().any(has_bracketed_name),
+        _ => false,
+    }
 }

@@ -1,15 +1,18 @@
 //! Keys: what an agent shows to be let in.
 
+pub(super) mod grant;
+
 use std::{collections::BTreeSet, time::Duration};
 
 use serde::{Deserialize, Serialize};
 use time::OffsetDateTime;
 
+use self::grant::Grant;
 use super::{
     Engine,
     audit::Note,
     gate::Caller,
-    store::{Change, Entity, kind, until_no_conflict},
+    store::{Change, Entity, Stored, kind, until_no_conflict},
 };
 use crate::{
     connection::Owner,
@@ -24,6 +27,10 @@ use crate::{
 
 const MAX_LIFETIME: Duration = Duration::from_secs(366 * 86_400);
 const MAX_PERMISSIONS: usize = 200;
+/// Of those that a person makes for themselves: personal tokens and signed-in clients.
+const MAX_OWN_KEYS: usize = 200;
+/// How stale a key's last use may be, so that few calls pay for a write.
+const USE_NOTED_EVERY: Duration = Duration::from_secs(300);
 const EVERY_KEY: &str = "all";
 
 keyword_enum! {
@@ -32,6 +39,10 @@ keyword_enum! {
     pub enum KeyKind {
         /// The host issued it for one user's agent. It works over MCP and REST.
         Runtime = "runtime",
+        /// A personal MCP token. It works over MCP alone.
+        Personal = "personal",
+        /// An MCP client that the user signed in by OAuth. It works at the endpoint that it asked for.
+        Client = "client",
         /// A service credential. It has no user, and reaches capabilities and the project's connections.
         Service = "service",
     }
@@ -50,20 +61,41 @@ pub struct KeyInfo {
     pub user: Option<UserId>,
     /// The name that policy knows its holder by.
     pub agent: AgentName,
+    /// What a signed-in client is called. Unless the host registered it, that is its own word.
+    pub client_name: Option<String>,
     /// What it may do.
     pub permissions: BTreeSet<Permission>,
     /// When it was issued.
     #[serde(with = "time::serde::rfc3339")]
     pub created_at: OffsetDateTime,
-    /// When it stops working.
+    /// When it was last used, to within five minutes.
+    #[serde(with = "time::serde::rfc3339::option")]
+    pub last_used_at: Option<OffsetDateTime>,
+    /// When it stops working. A signed-in client moves that on with each refresh.
     #[serde(with = "time::serde::rfc3339")]
     pub expires_at: OffsetDateTime,
 }
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Key {
-    pub(super) digest: Digest,
+    pub(super) secret: Secret,
     pub(super) info: KeyInfo,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) enum Secret {
+    Fixed(Digest),
+    Rotating(Grant),
+}
+
+impl Key {
+    pub(super) fn admits(&self, token: &Token, named_user: Option<&str>, now: OffsetDateTime) -> bool {
+        match &self.secret {
+            Secret::Fixed(digest) => *digest == token.digest,
+            Secret::Rotating(grant) => grant.admits(token, named_user, now),
+        }
+    }
 }
 
 impl Entity for Key {
@@ -90,6 +122,8 @@ impl KeyKind {
     fn token_kind(self) -> TokenKind {
         match self {
             Self::Runtime => TokenKind::RuntimeKey,
+            Self::Personal => TokenKind::PersonalToken,
+            Self::Client => TokenKind::Access,
             Self::Service => TokenKind::ServiceCredential,
         }
     }
@@ -124,12 +158,24 @@ impl Engine {
         }
         permissions.iter().try_for_each(Permission::check)?;
         let token = Token::generate(kind.token_kind(), &project, user.as_ref());
-        let id = token.digest.record_id(Key::KIND).parse()?;
-        let info =
-            KeyInfo { id, kind, user, agent, permissions, created_at: self.now(), expires_at: self.after(lifetime) };
+        let id = token.key_id().parse()?;
+        if let Some(user) = user.as_ref().filter(|_| kind == KeyKind::Personal) {
+            self.check_room_for_key(&project, user).await?;
+        }
+        let info = KeyInfo {
+            id,
+            kind,
+            user,
+            agent,
+            client_name: None,
+            permissions,
+            created_at: self.now(),
+            last_used_at: None,
+            expires_at: self.after(lifetime),
+        };
 
         let mut change = self.addition(&project, info.user.as_ref()).await?;
-        change.create(&Key { digest: token.digest.clone(), info: info.clone() })?;
+        change.create(&Key { secret: Secret::Fixed(token.digest.clone()), info: info.clone() })?;
         change.audit(self.key_note(&project, "key.issued", &info).detail("permissions", &info.permissions));
         self.store.commit(change).await?;
         Ok((info, token))
@@ -161,8 +207,40 @@ impl Engine {
         .await
     }
 
+    pub(super) async fn check_room_for_key(&self, project: &ProjectId, user: &UserId) -> Result<()> {
+        if self.keys_of(project, Some(user)).await?.iter().filter(|key| key.kind != KeyKind::Runtime).count()
+            < MAX_OWN_KEYS
+        {
+            return Ok(());
+        }
+        Err(Error::new(
+            ErrorCode::LimitExceeded,
+            "A user can have 200 personal tokens and signed-in clients. Remove one first.",
+        ))
+    }
+
+    /// A failure is no reason to refuse the call, and the next one tries again.
+    pub(super) async fn note_use(
+        &self,
+        project: &ProjectId,
+        Stored { value: mut key, version }: Stored<Key>,
+    ) -> KeyInfo {
+        if key.info.last_used_at.is_none_or(|at| at + USE_NOTED_EVERY <= self.now()) {
+            key.info.last_used_at = Some(self.now());
+            let mut change = Change::new(project.as_str());
+            if change.put(&key, version).is_ok() {
+                let _ = self.store.commit(change).await;
+            }
+        }
+        key.info
+    }
+
     pub(super) fn key_note(&self, project: &ProjectId, event: &str, key: &KeyInfo) -> Note {
-        self.note(project.as_str(), event).user(key.user.as_ref()).detail("key", &key.id).detail("for", &key.agent)
+        self.note(project.as_str(), event)
+            .user(key.user.as_ref())
+            .detail("key", &key.id)
+            .detail("kind", key.kind)
+            .detail("for", &key.agent)
     }
 }
 

@@ -1,0 +1,228 @@
+//! An authorization request, and the person's answer. Nothing is stored until they say yes, so any
+//! replica can go on with it, and a stranger's request costs no write.
+
+use std::{collections::BTreeSet, time::Duration};
+
+use http::request::Parts;
+use percent_encoding::percent_decode_str;
+use serde::{Deserialize, Serialize};
+use time::OffsetDateTime;
+use url::Url;
+
+use super::{
+    Parameters, Refusal,
+    client::{Client, Origin},
+    redirect,
+};
+use crate::{
+    connection::Owner,
+    engine::{
+        Engine, SignInMode, ask,
+        keys::grant::Audience,
+        sign_in::MAX_PROJECTS,
+        store::{Entity, kind},
+    },
+    host::Person,
+    types::{
+        error::{Error, ErrorCode, Result},
+        ids::{AgentName, DEFAULT_PROJECT, KeyId, ProjectId, UserId},
+        permission::Permission,
+        token::{Digest, Token, TokenKind},
+    },
+};
+
+const CODE_LIFETIME: Duration = Duration::from_secs(300);
+const CHALLENGE_BYTES: usize = 43;
+
+/// A request from a known client, with an address that it has registered.
+pub(crate) struct Asked {
+    pub(crate) client: Client,
+    pub(crate) redirect: Url,
+    state: Option<String>,
+    /// What it asks for, unless that is at fault.
+    pub(crate) terms: Result<Terms, Refusal>,
+}
+
+pub(crate) struct Terms {
+    pub(crate) scopes: Vec<(Permission, String)>,
+    challenge: String,
+    audience: Audience,
+    /// The user in the endpoint's address.
+    user: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Code {
+    pub(super) digest: Digest,
+    pub(super) client: AgentName,
+    pub(super) redirect: Url,
+    pub(super) challenge: String,
+    pub(super) audience: Audience,
+    pub(super) user: UserId,
+    pub(super) permissions: BTreeSet<Permission>,
+    #[serde(with = "time::serde::rfc3339")]
+    pub(super) expires_at: OffsetDateTime,
+    /// Set once it is used, so that a second use can end what the first was given.
+    pub(super) grant: Option<KeyId>,
+}
+
+impl Entity for Code {
+    const KIND: &'static str = kind::AUTHORIZATION_CODE;
+
+    fn id(&self) -> String {
+        self.digest.record_id("code")
+    }
+
+    fn lookups(&self) -> Vec<String> {
+        vec![Owner::User(self.user.clone()).key()]
+    }
+
+    fn due(&self) -> Option<OffsetDateTime> {
+        Some(self.expires_at)
+    }
+}
+
+impl Asked {
+    pub(crate) fn returns_to_this_device(&self) -> bool {
+        redirect::is_on_this_device(&self.redirect) || self.redirect.scheme() != "https"
+    }
+
+    /// Whether a browser may be sent there with no click. Anyone can register any site, and would
+    /// then have a link on the host that leads to it.
+    pub(crate) fn is_safe_to_follow(&self) -> bool {
+        self.client.origin == Origin::Host || redirect::is_on_this_device(&self.redirect)
+    }
+}
+
+impl Engine {
+    /// The request as far as a stranger may have it checked: `None` if that would take a fetch.
+    pub(crate) async fn asked_by_stranger(&self, request: &Parameters) -> Result<Option<Asked>, Refusal> {
+        match request.get("client_id").is_some_and(|id| self.must_fetch(id)) {
+            true => Ok(None),
+            false => self.asked(request, "").await.map(Some),
+        }
+    }
+
+    /// An error here must be shown, and never sent to the redirect URI.
+    pub(crate) async fn asked(&self, request: &Parameters, user: &str) -> Result<Asked, Refusal> {
+        let id =
+            request.get("client_id").ok_or_else(|| Refusal::new("invalid_request", "The request names no client."))?;
+        let client = self.mcp_client(id, user).await?;
+        let only = client.redirect_uris.first().filter(|_| client.redirect_uris.len() == 1);
+        let asked = request
+            .get("redirect_uri")
+            .or(only)
+            .filter(|asked| client.redirect_uris.iter().any(|own| redirect::matches(own, asked)));
+        let redirect = asked.and_then(|asked| redirect::parse(asked));
+        let redirect = redirect.ok_or_else(|| {
+            Refusal::new(
+                "invalid_request",
+                "The client asks to have you sent to an address that it has not registered.",
+            )
+        })?;
+        Ok(Asked { client, redirect, state: request.get("state").cloned(), terms: self.terms(request) })
+    }
+
+    /// The projects that the person can choose, each as its id and its name.
+    pub(crate) async fn projects_to_offer(&self, person: &Person, terms: &Terms) -> Result<Vec<(String, String)>> {
+        if terms.user.as_ref().is_some_and(|user| *user != person.user) {
+            let message =
+                "The client was given another person's address. Sign in as that person, or give the client your own.";
+            return Err(Error::new(ErrorCode::PermissionDenied, message));
+        }
+        if !person.projects.is_empty() {
+            return Ok(person.projects.iter().take(MAX_PROJECTS).cloned().collect());
+        }
+        self.member(&DEFAULT_PROJECT.parse()?, &person.user.parse()?).await?;
+        Ok(vec![(DEFAULT_PROJECT.into(), self.host_name.clone())])
+    }
+
+    /// Where to send the person, with a code.
+    pub(crate) async fn consent(
+        &self,
+        asked: &Asked,
+        terms: &Terms,
+        (person, request): (&Person, &Parts),
+        project: &str,
+        permissions: BTreeSet<Permission>,
+    ) -> Result<Url> {
+        let not_theirs = || Error::new(ErrorCode::PermissionDenied, "That is not one of your workspaces.");
+        self.projects_to_offer(person, terms).await?.iter().find(|(id, _)| id == project).ok_or_else(not_theirs)?;
+        let (project, user): (ProjectId, UserId) = (project.parse()?, person.user.parse()?);
+        if let Some(SignInMode::Session(host)) = &self.sign_in {
+            let there = ask("sign-in", self.limits.backend_timeout, host.person(request, Some(&project))).await?;
+            there.filter(|there| there.user == person.user).ok_or_else(not_theirs)?;
+        }
+        self.member(&project, &user).await?;
+        self.check_room_for_key(&project, &user).await?;
+
+        let code = Token::generate(TokenKind::AuthorizationCode, &project, Some(&user));
+        let mut change = self.addition(&project, Some(&user)).await?;
+        change.create(&Code {
+            digest: code.digest.clone(),
+            client: asked.client.id.clone(),
+            redirect: asked.redirect.clone(),
+            challenge: terms.challenge.clone(),
+            audience: terms.audience,
+            user,
+            permissions,
+            expires_at: self.after(CODE_LIFETIME),
+            grant: None,
+        })?;
+        self.store.commit(change).await?;
+        Ok(self.answer(asked, &[("code", code.expose())]))
+    }
+
+    pub(crate) fn refusal_url(&self, asked: &Asked, refusal: &Refusal) -> Url {
+        self.answer(asked, &[("error", refusal.error), ("error_description", &refusal.description)])
+    }
+
+    /// Which endpoint a resource indicator names, and the user in its address.
+    pub(super) fn audience(&self, resource: &str) -> Result<(Audience, Option<String>), Refusal> {
+        let own = self.public_url.url();
+        let url = Url::parse(resource).ok().filter(|url| url.origin() == own.origin() && url.fragment().is_none());
+        let path = url.as_ref().map(|url| url.path().strip_suffix('/').unwrap_or(url.path()));
+        let route =
+            path.and_then(|path| if path.is_empty() { Some("") } else { path.strip_prefix(self.public_url.prefix()) });
+        match route.map(|route| (route, route.strip_prefix("/u/").filter(|user| !user.contains('/')))) {
+            Some(("", _)) => Ok((Audience::Either, None)),
+            Some(("/mcp", _)) => Ok((Audience::Common, None)),
+            Some((_, Some(user))) => Ok((Audience::Users, Some(percent_decode_str(user).decode_utf8_lossy().into()))),
+            _ => Err(Refusal::new(
+                "invalid_target",
+                format!("The resource must be an MCP endpoint, such as {}.", self.public_url.endpoint(None)),
+            )),
+        }
+    }
+
+    fn terms(&self, request: &Parameters) -> Result<Terms, Refusal> {
+        let given = |name: &str| request.get(name).map(String::as_str);
+        if given("response_type") != Some("code") {
+            return Err(Refusal::new("unsupported_response_type", "The response_type must be code."));
+        }
+        let challenge = given("code_challenge").map(|challenge| challenge.trim_end_matches('='));
+        let challenge = challenge
+            .filter(|challenge| challenge.len() == CHALLENGE_BYTES && given("code_challenge_method") == Some("S256"));
+        let challenge =
+            challenge.ok_or_else(|| Refusal::new("invalid_request", "PKCE is required, with the method S256."))?;
+        let (audience, user) =
+            given("resource").map_or(Ok((Audience::Either, None)), |resource| self.audience(resource))?;
+        // Clients add scopes of their own, such as offline_access, or ask for none.
+        let is_asked =
+            |scope: &Permission| given("scope").unwrap_or_default().split(' ').any(|word| word == scope.as_str());
+        let asks_for_any = self.scopes().any(|(scope, _)| is_asked(&scope));
+        let scopes = self
+            .scopes()
+            .filter(|(scope, _)| !asks_for_any || is_asked(scope))
+            .map(|(scope, words)| (scope, words.into()));
+        Ok(Terms { scopes: scopes.collect(), challenge: challenge.into(), audience, user })
+    }
+
+    fn answer(&self, asked: &Asked, outcome: &[(&str, &str)]) -> Url {
+        let mut url = asked.redirect.clone();
+        let state = asked.state.iter().map(|state| ("state", state));
+        url.query_pairs_mut().extend_pairs(outcome).extend_pairs(state).append_pair("iss", self.public_url.issuer());
+        url
+    }
+}

@@ -1,0 +1,104 @@
+//! The routes by which MCP clients sign in.
+
+use axum::{
+    Router,
+    extract::{Path, Request, State, rejection::PathRejection},
+    middleware::{self, Next},
+    response::{IntoResponse, Response},
+    routing::{MethodRouter, get, post},
+};
+use http::{Method, StatusCode};
+use serde_json::Value;
+
+use super::{Arc0, routes::Parameter};
+use crate::{
+    engine::issuer::settings::RootRoutes,
+    signin::discovery::{self, OPENID, RESOURCE, SERVER},
+    wire::{cors, json_reply},
+};
+
+impl Arc0 {
+    pub(super) fn sign_in_routes(&self, prefix: &str) -> Router<Self> {
+        if !self.engine().signs_clients_in() {
+            return Router::new();
+        }
+        let settings = &self.engine().issuer.settings;
+        let aliases = (settings.root_routes == RootRoutes::Aliases).then_some("");
+        let (mut open, mut pages) = (self.discovery_routes(prefix), Router::new());
+        for base in [format!("{prefix}/oauth").as_str()].into_iter().chain(aliases) {
+            pages = pages.route(&format!("{base}/authorize"), get(authorize));
+            open = open.route(&format!("{base}/token"), post(token));
+            if !settings.no_registration {
+                open = open.route(&format!("{base}/register"), post(register));
+            }
+        }
+        let open = open.route(&format!("{prefix}/oauth/revoke"), post(revoke));
+        let open =
+            open.route(&format!("{prefix}/oauth/jwks"), get(async || json_reply(StatusCode::OK, r#"{"keys":[]}"#)));
+        pages
+            .route(&format!("{prefix}/oauth/consent/{{arc0}}"), get(consent).post(consent))
+            .merge(open.route_layer(middleware::from_fn(open_to_all)))
+    }
+
+    /// Each document is below the public URL, and at the root with that path after it. Some clients also
+    /// put the endpoint's path after the server's.
+    fn discovery_routes(&self, prefix: &str) -> Router<Self> {
+        let mut routes = std::collections::BTreeMap::new();
+        for name in [RESOURCE, SERVER, OPENID] {
+            for base in [format!("{prefix}{name}"), format!("{name}{prefix}")] {
+                for endpoint in ["", "/mcp", "/mcp/", "/u/{arc0}", "/u/{arc0}/"] {
+                    routes.insert(format!("{base}{endpoint}"), document(name, endpoint));
+                }
+            }
+        }
+        if self.engine().issuer.settings.root_routes >= RootRoutes::Discovery {
+            routes.extend([RESOURCE, SERVER].map(|name| (name.into(), document(name, ""))));
+        } else if prefix.is_empty() {
+            routes.remove(OPENID);
+        }
+        routes.into_iter().fold(Router::new(), |router, (path, document)| router.route(&path, document))
+    }
+}
+
+fn document(name: &'static str, endpoint: &'static str) -> MethodRouter<Arc0> {
+    get(move |State(arc0): State<Arc0>, user: Result<Path<Parameter>, PathRejection>| async move {
+        let engine = arc0.engine();
+        let slash = if endpoint.ends_with('/') { "/" } else { "" };
+        let document: Value = match (name, endpoint) {
+            (RESOURCE, "") => discovery::resource(engine, engine.public_url.issuer()),
+            (RESOURCE, _) => discovery::resource(
+                engine,
+                &format!("{}{slash}", engine.public_url.endpoint(user.as_ref().ok().map(|user| user.arc0.as_str()))),
+            ),
+            _ => discovery::server(engine, name == OPENID),
+        };
+        json_reply(StatusCode::OK, document.to_string())
+    })
+}
+
+async fn open_to_all(request: Request, next: Next) -> Response {
+    let response =
+        if request.method() == Method::OPTIONS { cors::preflight(request.headers()) } else { next.run(request).await };
+    cors::open_to(cors::ANY_ORIGIN, response)
+}
+
+async fn authorize(State(arc0): State<Arc0>, request: Request) -> Response {
+    arc0.doors().pages.authorize(&request.into_parts().0).await
+}
+
+async fn consent(State(arc0): State<Arc0>, Path(asked): Path<Parameter>, request: Request) -> Response {
+    arc0.doors().pages.consent(&asked.arc0, request).await
+}
+
+async fn register(State(arc0): State<Arc0>, request: Request) -> Response {
+    let (parts, body) = request.into_parts();
+    arc0.doors().sign_in.register(body, arc0.doors().strangers.address(&parts)).await.into_response()
+}
+
+async fn token(State(arc0): State<Arc0>, request: Request) -> Response {
+    arc0.doors().sign_in.token(request).await.into_response()
+}
+
+async fn revoke(State(arc0): State<Arc0>, request: Request) -> Response {
+    arc0.doors().sign_in.revoke(request).await.into_response()
+}
