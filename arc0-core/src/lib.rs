@@ -87,7 +87,7 @@ pub use crate::{
     connection::{ConnectionInfo, ConnectionStatus, Controls, HealthStatus, Owner, ProviderRevocation, Renewal},
     engine::{
         approvals::decide::ApprovalDetails,
-        apps::AppInfo,
+        apps::{AppInfo, MethodInfo},
         capabilities::{capability::Capability, context::Context, prompt::Prompt, resource::Resource},
         connections::edit::ConnectionAction,
         defining::AddedApp,

@@ -9,8 +9,11 @@ const args = ["--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 
 const browser = await chromium.launch({ executablePath, args });
 const page = await browser.newPage();
 const problems = [];
+const LOOKS = [["phone", 320, 640, "dark"], ["phone-light", 390, 640, "light"], ["wide-dark", 1280, 800, "dark"], ["wide", 1280, 800, "light"]];
 page.on("pageerror", (error) => problems.push(String(error)));
 page.on("console", (message) => /Content.Security.Policy/.test(message.text()) && problems.push(message.text()));
+
+page.on("dialog", (dialog) => (dialog.type() === "confirm" || problems.push(dialog.message()), dialog.accept()));
 
 const andLoad = (action) => Promise.all([page.waitForNavigation(), action()]);
 const steps = {
@@ -24,7 +27,7 @@ const steps = {
   tap: (selector) => page.click(selector),
   click: (selector) => andLoad(() => page.click(selector)),
   async screenshot(name) {
-    for (const [look, width, height, colorScheme] of [["phone", 320, 640, "dark"], ["wide", 1100, 800, "light"]]) {
+    for (const [look, width, height, colorScheme] of LOOKS) {
       await page.setViewportSize({ width, height });
       await page.emulateMedia({ colorScheme });
       await page.screenshot({ path: `${process.argv[2]}/${name}-${look}.png`, fullPage: true, caret: "initial" });

@@ -40,7 +40,8 @@ async fn a_key_goes_in_one_of_two_headers_and_nowhere_else() {
 
     let in_query = Client { url: format!("{}?api-key={}", client.url, client.key), ..client.clone() };
     let refused = in_query.request("tools/list", json!({})).send().await.unwrap();
-    assert_eq!((refused.status().as_u16(), refused.headers()["www-authenticate"].to_str().unwrap()), (401, "Bearer"));
+    assert_eq!(refused.status(), 401);
+    assert!(refused.headers()["www-authenticate"].to_str().unwrap().starts_with("Bearer resource_metadata="));
 
     let link = world.ann().connect("notes").await.unwrap();
     let link_as_key = link.url.path().rsplit('/').next().unwrap().replace("_ln_", "_rk_");

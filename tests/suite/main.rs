@@ -3,6 +3,8 @@
 mod apps;
 mod audit;
 mod built_in_apps;
+#[cfg(unix)]
+mod command;
 mod connections;
 mod control;
 mod erasure;

@@ -4,7 +4,10 @@ use serde::{Deserialize, Serialize};
 use time::OffsetDateTime;
 
 use super::{Connection, ConnectionStatus, Controls, HealthStatus, Owner, ProviderRevocation, Renewal, State};
-use crate::types::ids::{AppId, ConnectionId, Label};
+use crate::types::{
+    app::ALLOWED_HOSTS,
+    ids::{AppId, ConnectionId, Label},
+};
 
 /// What can be known of a connection without its credential.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -66,7 +69,7 @@ impl From<&Connection> for ConnectionInfo {
             allow_writes: connection.allow_writes,
             controls: connection.controls.clone(),
             auth_method: connection.auth_method.clone(),
-            fields: connection.fields.clone(),
+            fields: connection.fields.clone().into_iter().filter(|(name, _)| name != ALLOWED_HOSTS).collect(),
             scopes: connection.scopes.clone(),
             renewal: connection.state.renewal().filter(|_| connection.state.is_live()).cloned(),
             created_at: connection.created_at,

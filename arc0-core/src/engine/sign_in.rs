@@ -67,6 +67,7 @@ pub(super) struct Ticket {
     user: UserId,
     name: Option<String>,
     projects: Vec<(String, String)>,
+    admin: bool,
     #[serde(with = "time::serde::rfc3339")]
     expires_at: OffsetDateTime,
 }
@@ -143,6 +144,7 @@ impl Engine {
             user: ticket.user.to_string(),
             name: ticket.value.name,
             projects: ticket.value.projects,
+            admin: ticket.value.admin,
         }))
     }
 
@@ -162,6 +164,11 @@ impl Engine {
     }
 
     pub(crate) async fn confirm_challenge(&self, challenge: &Challenge, person: Person) -> Result<Url> {
+        if chosen(&challenge.project).is_none() && person.projects.is_empty() {
+            let message =
+                "An MCP client is signing in, so name the projects that this person can choose, with Person::project.";
+            return Err(Error::new(ErrorCode::PermissionDenied, message));
+        }
         let user = person.user.parse()?;
         let code = Token::generate(TokenKind::SignInCode, &challenge.project, Some(&user));
         let mut change = self.addition(&challenge.project, Some(&user)).await?;
@@ -170,6 +177,7 @@ impl Engine {
             place: place(&challenge.browser, &challenge.page),
             user,
             name: person.name.map(|name| one_line(&name, 200)),
+            admin: person.admin,
             projects: person.projects.into_iter().take(MAX_PROJECTS).collect(),
             expires_at: self.now() + CODE_LIFETIME,
         })?;

@@ -47,6 +47,11 @@ impl Agent {
             .await
     }
 
+    /// All that it can do but the built-ins, or all in one app, each as `search_actions` describes it.
+    pub async fn actions(&self, app: Option<&str>) -> Result<Vec<Value>> {
+        self.engine().all_actions(&*self.admit(Purpose::Other).await?, app).await
+    }
+
     /// Calls a tool, or any action by name. `arguments` is an object, or null for none.
     ///
     /// Give a model [`Output::text_for_model`], or for a refusal [`Error::to_json`](crate::Error::to_json). Dropping the

@@ -1,11 +1,8 @@
 use super::project::Project;
 use crate::{
     approval::ApprovalInfo,
-    engine::approvals::decide::ApprovalDetails,
-    types::{
-        error::Result,
-        ids::{ProjectId, UserId},
-    },
+    engine::approvals::decide::{ApprovalDetails, Decider},
+    types::{error::Result, ids::ProjectId},
 };
 
 /// Held calls, as one person may see and decide them, or as the host itself. Call it only for a person
@@ -14,19 +11,26 @@ use crate::{
 pub struct Approvals {
     pub(super) project: Project,
     pub(super) user: Option<String>,
+    pub(super) admin: bool,
 }
 
 impl Approvals {
+    /// Has the user count as an admin here, whatever the [`Directory`](crate::Directory) says.
+    #[must_use]
+    pub fn as_admin(self) -> Self {
+        Self { admin: true, ..self }
+    }
+
     /// Those that wait for a decision, oldest first.
     pub async fn pending(&self) -> Result<Vec<ApprovalInfo>> {
         let (project, user) = self.ids()?;
-        self.project.arc0.engine().pending_approvals(&project, user.as_ref()).await
+        self.project.arc0.engine().pending_approvals(&project, user).await
     }
 
     /// One of them with its arguments, until a day after it has ended.
     pub async fn get(&self, id: impl AsRef<str>) -> Result<ApprovalDetails> {
         let (project, user) = self.ids()?;
-        self.project.arc0.engine().approval_details(&project, user.as_ref(), id.as_ref()).await
+        self.project.arc0.engine().approval_details(&project, user, id.as_ref()).await
     }
 
     /// Takes the call through the gate again, and runs it once. The result's `status` says how that went.
@@ -42,7 +46,7 @@ impl Approvals {
         self.project.arc0.engine().decide(project, user, id.as_ref().into(), false).await
     }
 
-    fn ids(&self) -> Result<(ProjectId, Option<UserId>)> {
-        Ok((self.project.id()?, self.user.as_deref().map(str::parse).transpose()?))
+    fn ids(&self) -> Result<(ProjectId, Decider)> {
+        Ok((self.project.id()?, Decider { user: self.user.as_deref().map(str::parse).transpose()?, admin: self.admin }))
     }
 }

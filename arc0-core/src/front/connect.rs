@@ -63,6 +63,12 @@ impl Connect {
         self
     }
 
+    /// Vouches for a `HOST:PORT` on this connection alone, so that a field may name it though it is private.
+    pub fn allow_host(mut self, host_and_port: impl Into<String>) -> Self {
+        self.wish.allowed_hosts.push(host_and_port.into());
+        self
+    }
+
     /// Gives agents only the actions that read, from the start.
     pub fn read_only(mut self) -> Self {
         self.wish.controls.read_only = true;

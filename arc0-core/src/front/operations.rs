@@ -5,11 +5,24 @@ use crate::{
     engine::{
         health::Health,
         sealing::{keyring::VaultKey, reseal::ResealProgress},
+        store::kind,
     },
-    types::error::Result,
+    storage::Storage,
+    types::error::{Error, Result},
 };
 
 impl Arc0 {
+    /// Whether an arc0 has ever started on this storage, so that it needs the master key that it had then.
+    pub async fn has_used(storage: &dyn Storage) -> Result<bool> {
+        let keys = storage.scan(kind::VAULT_KEY, None, 1).await;
+        keys.map(|keys| !keys.is_empty()).map_err(|error| Error::unavailable("storage", error))
+    }
+
+    /// The time by its clock.
+    pub fn now(&self) -> time::OffsetDateTime {
+        self.engine().now()
+    }
+
     /// Tries storage and the vault, and looks for overdue background work. It writes nothing.
     pub async fn health(&self) -> Health {
         self.engine().health().await

@@ -64,7 +64,7 @@ impl Project {
 
     /// Every held call of the project. What is decided here counts as an admin's decision.
     pub fn approvals(&self) -> Approvals {
-        Approvals { project: self.clone(), user: None }
+        Approvals { project: self.clone(), user: None, admin: true }
     }
 
     /// Every connection of the project, whoever owns it, oldest first.
@@ -85,7 +85,12 @@ impl Project {
 
     /// Looks for ways to connect a service, by its name or address. It changes nothing.
     pub async fn find(&self, name_or_address: &str) -> Result<Found> {
-        self.arc0.engine().find(&self.id()?, name_or_address).await
+        self.arc0.engine().find(&self.id()?, name_or_address, false).await
+    }
+
+    /// The same for an address that the host vouches for, so it may be private. Never use it on a user's.
+    pub async fn find_trusted(&self, name_or_address: &str) -> Result<Found> {
+        self.arc0.engine().find(&self.id()?, name_or_address, true).await
     }
 
     /// Reads the app's document or asks its server, and makes it an app of this project. Adding the same
@@ -181,7 +186,7 @@ impl Project {
     }
 
     pub(super) fn id(&self) -> Result<ProjectId> {
-        self.id.parse()
+        ProjectId::of_host(&self.id)
     }
 
     pub(super) async fn infos(

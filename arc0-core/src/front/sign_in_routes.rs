@@ -2,19 +2,19 @@
 
 use axum::{
     Router,
-    extract::{Path, Request, State, rejection::PathRejection},
+    extract::{Path, Request, State},
     middleware::{self, Next},
     response::{IntoResponse, Response},
     routing::{MethodRouter, get, post},
 };
-use http::{Method, StatusCode};
+use http::{Method, StatusCode, Uri};
 use serde_json::Value;
 
 use super::{Arc0, routes::Parameter};
 use crate::{
     engine::issuer::settings::RootRoutes,
     signin::discovery::{self, OPENID, RESOURCE, SERVER},
-    wire::{cors, json_reply},
+    wire::{Guidance, cors, json_reply},
 };
 
 impl Arc0 {
@@ -61,14 +61,17 @@ impl Arc0 {
 }
 
 fn document(name: &'static str, endpoint: &'static str) -> MethodRouter<Arc0> {
-    get(move |State(arc0): State<Arc0>, user: Result<Path<Parameter>, PathRejection>| async move {
+    get(move |State(arc0): State<Arc0>, uri: Uri| async move {
         let engine = arc0.engine();
         let slash = if endpoint.ends_with('/') { "/" } else { "" };
         let document: Value = match (name, endpoint) {
             (RESOURCE, "") => discovery::resource(engine, engine.public_url.issuer()),
             (RESOURCE, _) => discovery::resource(
                 engine,
-                &format!("{}{slash}", engine.public_url.endpoint(user.as_ref().ok().map(|user| user.arc0.as_str()))),
+                &format!(
+                    "{}{slash}",
+                    engine.public_url.route(&discovery::route_as_typed(endpoint.starts_with("/u/").then_some(&uri)))
+                ),
             ),
             _ => discovery::server(engine, name == OPENID),
         };
@@ -79,7 +82,7 @@ fn document(name: &'static str, endpoint: &'static str) -> MethodRouter<Arc0> {
 async fn open_to_all(request: Request, next: Next) -> Response {
     let response =
         if request.method() == Method::OPTIONS { cors::preflight(request.headers()) } else { next.run(request).await };
-    cors::open_to(cors::ANY_ORIGIN, response)
+    (axum::Extension(Guidance), cors::open_to(cors::ANY_ORIGIN, response)).into_response()
 }
 
 async fn authorize(State(arc0): State<Arc0>, request: Request) -> Response {

@@ -133,7 +133,7 @@ impl User {
 
     /// The held calls of the user's own agents and, for an admin, all that wait for one.
     pub fn approvals(&self) -> Approvals {
-        Approvals { project: self.project.clone(), user: Some(self.id.clone()) }
+        Approvals { project: self.project.clone(), user: Some(self.id.clone()), admin: false }
     }
 
     /// Removes the user from arc0: blocks them at once, ends their credentials at the providers, and

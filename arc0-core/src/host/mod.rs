@@ -40,17 +40,25 @@ pub struct Person {
     /// The projects that they can sign an MCP client in to, each as its id and its name. With none, that
     /// is the [default project](crate::DEFAULT_PROJECT).
     pub projects: Vec<(String, String)>,
+    /// Whether this session may decide what waits for an admin, whatever the [`Directory`] says.
+    pub admin: bool,
 }
 
 impl Person {
     /// The person with this user id.
     pub fn new(user: impl Into<String>) -> Self {
-        Self { user: user.into(), name: None, projects: Vec::new() }
+        Self { user: user.into(), name: None, projects: Vec::new(), admin: false }
     }
 
     /// Adds a project that they can sign an MCP client in to. The first 200 are offered.
     pub fn project(mut self, id: impl Into<String>, name: impl Into<String>) -> Self {
         self.projects.push((id.into(), name.into()));
+        self
+    }
+
+    /// Lets this session decide the calls that wait for an admin, in the project that it was asked about.
+    pub fn admin(mut self) -> Self {
+        self.admin = true;
         self
     }
 

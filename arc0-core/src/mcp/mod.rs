@@ -29,10 +29,11 @@ use crate::{
         error::ErrorCode,
         token::{Token, TokenKind},
     },
-    wire::{Guard, Known, Rejection, cors, presented_key, read_body},
+    wire::{Guard, Guidance, Known, Rejection, cors, presented_key, read_body},
 };
 
-const KEYS: &[TokenKind] =
+const KEYS: &[TokenKind] = &[TokenKind::RuntimeKey, TokenKind::PersonalToken, TokenKind::ServiceCredential];
+const KEYS_AND_TOKENS: &[TokenKind] =
     &[TokenKind::Access, TokenKind::RuntimeKey, TokenKind::PersonalToken, TokenKind::ServiceCredential];
 
 pub(crate) struct McpDoor {
@@ -76,7 +77,14 @@ impl McpDoor {
         };
         response.headers_mut().insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
         if response.status() == StatusCode::UNAUTHORIZED && self.engine.signs_clients_in() {
-            let challenge = discovery::challenge(&self.engine, user, parts.headers.contains_key(header::AUTHORIZATION));
+            let had_token = parts.headers.contains_key(header::AUTHORIZATION);
+            if presented_key(&parts.headers, &[TokenKind::Access]).is_ok()
+                || !(had_token || parts.headers.contains_key("api-key"))
+            {
+                response.extensions_mut().insert(Guidance);
+            }
+            let challenge =
+                discovery::challenge(&self.engine, &discovery::route_as_typed(user.map(|_| &parts.uri)), had_token);
             if let Ok(challenge) = HeaderValue::try_from(challenge) {
                 response.headers_mut().insert(header::WWW_AUTHENTICATE, challenge);
             }
@@ -89,11 +97,13 @@ impl McpDoor {
     }
 
     async fn try_answer(&self, user: Option<&str>, parts: &Parts, body: Body) -> Result<Response, Rejection> {
-        let token = presented_key(&parts.headers, KEYS)?;
+        let token = presented_key(&parts.headers, if self.engine.signs_clients_in() { KEYS_AND_TOKENS } else { KEYS })?;
         if parts.method != Method::POST {
             // Some clients open with a GET, and must hear then that their token has expired.
             self.engine.admit_key(&token, user, Purpose::Other).await?;
-            return Ok((StatusCode::METHOD_NOT_ALLOWED, [(header::ALLOW, "POST")]).into_response());
+            return Ok(
+                (StatusCode::METHOD_NOT_ALLOWED, axum::Extension(Known), [(header::ALLOW, "POST")]).into_response()
+            );
         }
         // The body comes first, or a slow one could carry a call past its key's revocation.
         let body = read_body(body, self.engine.limits.request_bytes).await?;

@@ -16,7 +16,10 @@ use super::{
 use crate::{
     approval::ApprovalStatus,
     engine::{
-        approvals::{decide::ApprovalDetails, no_such_approval},
+        approvals::{
+            decide::{ApprovalDetails, Decider},
+            no_such_approval,
+        },
         connections::verify::Typed,
         sign_in::{Visit, Visitor},
     },
@@ -66,19 +69,20 @@ impl Pages {
             Visitor::MustSignInAt(url) => return Ok(redirect(&url)),
         };
         let user: UserId = person.user.parse()?;
+        let who = Decider { user: Some(user.clone()), admin: person.admin };
         if let Some(typed) = typed {
             browser.check_form(request, page, &typed)?;
             let approve = match typed.get("decision").map(ExposeSecret::expose_secret) {
                 Some(decision @ ("approve" | "deny")) => decision == "approve",
                 _ => return Err(Error::invalid("Choose Approve or Deny.")),
             };
-            return match self.engine.decide(project.clone(), Some(user), id.to_string(), approve).await {
+            return match self.engine.decide(project.clone(), who, id.to_string(), approve).await {
                 Err(error) if error.code() != ErrorCode::AlreadyDecided => Err(error),
                 _ => Ok(redirect(&self.engine.public_url.route(page))),
             };
         }
 
-        let held = match self.engine.approval_details(&project, Some(&user), id.as_str()).await {
+        let held = match self.engine.approval_details(&project, who, id.as_str()).await {
             Ok(held) => held,
             Err(error) => return self.engine.forget_visitor(&visit).await.and(Err(error)),
         };

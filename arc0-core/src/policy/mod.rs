@@ -69,9 +69,9 @@ keyword_enum! {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Policy {
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Defaults::are_unset")]
     default: Defaults,
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     rules: Vec<Rule>,
 }
 
@@ -100,6 +100,11 @@ impl Policy {
     /// Reads a policy file in JSON, of up to 512 KiB and 2,000 rules.
     pub fn from_json(source: &str) -> Result<Self> {
         Self::read(source, |source| serde_json::from_str(source).map_err(|error| error.to_string()))
+    }
+
+    /// The policy as a TOML file.
+    pub fn to_toml(&self) -> String {
+        toml::to_string(self).unwrap_or_default()
     }
 
     /// Adds a rule.
@@ -145,6 +150,10 @@ impl Policy {
 }
 
 impl Defaults {
+    fn are_unset(&self) -> bool {
+        *self == Self::default()
+    }
+
     fn of(&self, effect: Effect) -> Option<Decision> {
         match effect {
             Effect::Read => self.read,

@@ -3,10 +3,7 @@
 
 use serde_json::{Value, json};
 
-use crate::{
-    engine::{Engine, issuer::ALGORITHMS},
-    types::public_url::endpoint_route,
-};
+use crate::engine::{Engine, issuer::ALGORITHMS};
 
 pub(crate) const RESOURCE: &str = "/.well-known/oauth-protected-resource";
 pub(crate) const SERVER: &str = "/.well-known/oauth-authorization-server";
@@ -14,10 +11,17 @@ pub(crate) const OPENID: &str = "/.well-known/openid-configuration";
 
 /// It names every scope, because asking for more later fails in some clients. Its document is below the
 /// public URL, which is reached however arc0 is mounted.
-pub(crate) fn challenge(engine: &Engine, user: Option<&str>, had_token: bool) -> String {
+pub(crate) fn challenge(engine: &Engine, endpoint: &str, had_token: bool) -> String {
     let error = if had_token { "error=\"invalid_token\", " } else { "" };
-    let document = engine.public_url.route(&format!("{RESOURCE}{}", endpoint_route(user)));
+    let document = engine.public_url.route(&format!("{RESOURCE}{endpoint}"));
     format!("Bearer {error}resource_metadata=\"{document}\", scope=\"{}\"", scopes(engine).join(" "))
+}
+
+/// The endpoint's route, from an address that ends in its user. Clients compare it with theirs byte by byte, so
+/// an `@` must stay encoded or not, as it came.
+pub(crate) fn route_as_typed(ending_in_user: Option<&http::Uri>) -> String {
+    let user = ending_in_user.and_then(|uri| uri.path().trim_end_matches('/').rsplit('/').next());
+    user.map_or("/mcp".into(), |user| format!("/u/{user}"))
 }
 
 pub(crate) fn resource(engine: &Engine, resource: &str) -> Value {

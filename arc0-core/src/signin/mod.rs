@@ -71,7 +71,7 @@ impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
         let (status, advice) = match self.error {
             "invalid_client" => (StatusCode::UNAUTHORIZED, Some([(header::WWW_AUTHENTICATE, "Basic realm=\"arc0\"")])),
-            "slow_down" => (StatusCode::TOO_MANY_REQUESTS, Some([(header::RETRY_AFTER, "120")])),
+            "slow_down" => (StatusCode::TOO_MANY_REQUESTS, Some([(header::RETRY_AFTER, "60")])),
             "temporarily_unavailable" => (StatusCode::SERVICE_UNAVAILABLE, Some([(header::RETRY_AFTER, "1")])),
             _ => (StatusCode::BAD_REQUEST, None),
         };

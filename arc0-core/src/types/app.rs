@@ -17,6 +17,10 @@ pub(crate) const IMAPS: &str = "imaps";
 /// A connection's settings, by field name.
 pub(crate) type FieldValues = BTreeMap<String, String>;
 
+/// Kept among a connection's settings: the `HOST:PORT`s that the host vouched for, with spaces between.
+/// No field's name has a dot, so no form can set it.
+pub(crate) const ALLOWED_HOSTS: &str = "arc0.hosts";
+
 /// Something that can be connected, as its [`Provider`](crate::provider::Provider) describes it.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -224,6 +228,9 @@ impl App {
             })?;
         trusted &=
             self.trusted_origins.as_ref().is_none_or(|origins| origins.contains(&url.origin().ascii_serialization()));
+        let port = url.port_or_known_default().or((url.scheme() == IMAPS).then_some(993));
+        let place = format!("{}:{}", url.host_str().unwrap_or_default(), port.unwrap_or_default());
+        trusted |= values.get(ALLOWED_HOSTS).is_some_and(|hosts| hosts.split(' ').any(|host| host == place));
         Ok(Destination { url, trusted })
     }
 }

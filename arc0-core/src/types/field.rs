@@ -127,6 +127,17 @@ pub(crate) fn base_url(text: &str) -> Option<Url> {
     })
 }
 
+/// `HOST:PORT` in its one spelling.
+pub(crate) fn host_and_port_of(text: &str) -> Result<String> {
+    let parsed = text
+        .trim()
+        .rsplit_once(':')
+        .and_then(|(host, port)| Some((url::Host::parse(host).ok()?, port.parse::<u16>().ok()?)));
+    let (host, port) = parsed
+        .ok_or_else(|| Error::invalid(format!("The host {} must be written HOST:PORT.", super::text::quoted(text))))?;
+    Ok(format!("{host}:{port}"))
+}
+
 fn web_address(typed: &str) -> Option<Url> {
     match typed.contains("://") {
         true => base_url(typed),

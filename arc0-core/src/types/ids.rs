@@ -141,6 +141,13 @@ impl ProjectId {
     pub(crate) fn lobby() -> Self {
         Self("~sign-in".into())
     }
+
+    /// An id that the host gave, which can't be the lobby's.
+    pub(crate) fn of_host(id: &str) -> Result<Self> {
+        Some(id.parse()?)
+            .filter(|id| *id != Self::lobby())
+            .ok_or_else(|| Error::invalid("That project id is reserved."))
+    }
 }
 
 impl ConnectionId {

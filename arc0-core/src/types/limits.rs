@@ -28,9 +28,9 @@ pub struct Limits {
     /// How many requests from one address may fail in a minute, at one replica, before its requests are
     /// slowed. Default 600.
     pub failures_per_minute: u32,
-    /// How many MCP clients may register themselves in an hour, and a tenth of that from one address.
-    /// Default 2,000.
-    pub registrations_per_hour: u32,
+    /// How many MCP clients may register themselves in a minute, and a third of that from one address.
+    /// Default 60.
+    pub registrations_per_minute: u32,
     /// How long a held call waits for a decision, unless its key expires first. Default a day, at most 30.
     pub approval_lifetime: Duration,
     /// How many calls one [`ServiceCaller`](crate::ServiceCaller) may make in a minute. Default 6,000.
@@ -49,7 +49,7 @@ impl Default for Limits {
             connections_per_user: 200,
             calls_per_minute: 600,
             failures_per_minute: 600,
-            registrations_per_hour: 2_000,
+            registrations_per_minute: 60,
             approval_lifetime: Duration::from_secs(86_400),
             service_calls_per_minute: 6_000,
             stream_bytes: 4 << 30,

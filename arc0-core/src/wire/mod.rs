@@ -16,7 +16,7 @@ use http_body_util::{BodyExt, LengthLimitError, Limited};
 
 pub(crate) use self::{
     guard::Guard,
-    strangers::{ClientAddress, Known, Strangers},
+    strangers::{ClientAddress, Guidance, Known, Strangers},
 };
 use crate::types::{
     error::{Error, ErrorCode},

@@ -39,6 +39,10 @@ pub(crate) type ClientAddress = Arc<dyn Fn(&Parts) -> Option<IpAddr> + Send + Sy
 #[derive(Clone, Copy)]
 pub(crate) struct Known;
 
+/// Marks a refusal that tells an OAuth client what to do next. A 429 in its place would stop its sign-in.
+#[derive(Clone, Copy)]
+pub(crate) struct Guidance;
+
 pub(crate) struct Strangers {
     engine: Arc<Engine>,
     address_of: Option<ClientAddress>,
@@ -105,8 +109,13 @@ impl Strangers {
         };
         match credential.filter(|_| response.extensions().get::<Known>().is_some()) {
             Some(credential) => self.known.insert(credential, ()),
-            None if is_over && response.status().is_client_error() => return too_many(),
-            None => _ = failures.fetch_add((!response.status().is_success()).into(), Relaxed),
+            None if is_over
+                && response.status().is_client_error()
+                && response.extensions().get::<Guidance>().is_none() =>
+            {
+                return too_many();
+            }
+            None => _ = failures.fetch_add((response.status().as_u16() >= 400).into(), Relaxed),
         }
         response
     }

@@ -119,7 +119,7 @@ async fn only_the_listed_conformance_checks_fail() {
 async fn odd_tools_cost_no_client_the_list() {
     let (_world, endpoint) = world().await;
     for revision in REVISIONS {
-        let listed = mcp_client("typescript", revision, &endpoint).await.ask(json!({})).await;
+        let listed = mcp_client("typescript", revision, &Client::new(&endpoint)).await.ask(json!({})).await;
         assert_eq!(
             strings(&listed["tools"], "name").iter().filter(|name| name.starts_with("test_")).count(),
             Fixture.actions().len()

@@ -51,7 +51,7 @@ async fn a_token_typed_in_chromium_serves_each_official_client_until_it_is_revok
     let endpoint = world.ann().mcp_endpoint("bot").await.unwrap();
     let mut clients = Vec::new();
     for (language, revision) in CLIENTS {
-        let mut client = mcp_client(language, revision, &endpoint).await;
+        let mut client = mcp_client(language, revision, &Client::new(&endpoint)).await;
         let title = format!("From {language} on {revision} ✓");
         world.project(DEFAULT_PROJECT).set_tool_mode(ToolMode::Meta).await.unwrap();
         assert_eq!(strings(&client.ask(json!({})).await["tools"], "name"), ["search_actions", "execute_action"]);

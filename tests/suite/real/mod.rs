@@ -1,7 +1,9 @@
 //! Tests against real servers and clients. `tests/real/run` installs those and runs these.
 
+mod command;
 mod conformance;
 mod conformance_client;
+mod dashboard;
 mod gitea;
 mod imap;
 mod oauth;
@@ -9,7 +11,7 @@ mod pages;
 mod postgres;
 mod process;
 mod replicas;
-mod servers;
+pub mod servers;
 mod signin;
 mod transit;
 mod upstream;

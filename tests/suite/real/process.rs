@@ -94,14 +94,13 @@ impl Chromium {
 }
 
 /// An official MCP client that has connected, on `revision`.
-pub async fn mcp_client(language: &str, revision: &str, endpoint: &Endpoint) -> Driven {
+pub async fn mcp_client(language: &str, revision: &str, endpoint: &Client) -> Driven {
     let mut command = node("client.mjs");
     if language == "python" {
         command = Command::new(tool("venv/bin/python"));
         command.arg(fixture("client.py"));
     }
-    let mut client =
-        Driven::start(command.args([endpoint.url.as_str(), revision]).env("KEY", endpoint.key.expose_secret()));
+    let mut client = Driven::start(command.args([endpoint.url.as_str(), revision]).env("KEY", &endpoint.key));
     assert_eq!(client.read().await["revision"], revision);
     client
 }

@@ -3,7 +3,10 @@
 use aws_lc_rs::{
     rand::SystemRandom,
     rsa,
-    signature::{ECDSA_P256_SHA256_FIXED_SIGNING, EcdsaKeyPair, KeyPair, RSA_PKCS1_SHA256, RsaPublicKeyComponents},
+    signature::{
+        ECDSA_P256_SHA256_FIXED_SIGNING, EcdsaKeyPair, KeyPair, RSA_PKCS1_SHA256, RSA_PSS_SHA256,
+        RsaPublicKeyComponents,
+    },
 };
 use base64::{Engine as _, prelude::BASE64_URL_SAFE_NO_PAD as BASE64};
 
@@ -82,7 +85,7 @@ async fn the_redirects_of_real_clients_work() {
 #[tokio::test]
 async fn registration_is_bounded_and_unused_clients_are_swept() {
     let mut limits = Limits::default();
-    limits.registrations_per_hour = 2;
+    limits.registrations_per_minute = 2;
     let world = World::with(|builder, _| builder.limits(limits)).await;
     assert_refused(
         register(&world.url, json!({ "redirect_uris": [REDIRECT], "client_name": "x".repeat(40_000) })).await,
@@ -126,6 +129,10 @@ async fn a_document_is_fetched_for_no_stranger_and_its_last_good_copy_is_kept() 
     world.upstream.answer(|_| StatusCode::FORBIDDEN);
     world.clock.advance(seconds(3_600));
     let tokens = client.refresh(&tokens).await.1;
+    world.upstream.answer(|_| "<h1>Down for maintenance</h1>");
+    world.clock.advance(seconds(3_600));
+    let tokens = client.refresh(&tokens).await.1;
+    assert_eq!(client.at("/mcp", &tokens).status().await, 200);
     world.upstream.answer(|_| StatusCode::GONE);
     world.clock.advance(seconds(3_600));
     assert_refused(client.refresh(&tokens).await, "invalid_client");
@@ -201,7 +208,7 @@ async fn private_key_jwt_needs_a_fresh_assertion_for_this_server_by_the_clients_
     );
     let (numbers, point) = (RsaPublicKeyComponents::<Vec<u8>>::from(rsa.public_key()), ec.public_key().as_ref());
     let keys = json!({ "keys": [
-        { "kty": "RSA", "kid": "RS256", "n": BASE64.encode(numbers.n), "e": BASE64.encode(numbers.e) },
+        { "kty": "RSA", "n": BASE64.encode(numbers.n), "e": BASE64.encode(numbers.e) },
         { "kty": "EC", "kid": "ES256", "crv": "P-256", "x": BASE64.encode(&point[1..33]), "y": BASE64.encode(&point[33..]) },
     ] });
     let key_server = Upstream::start().await;
@@ -220,6 +227,7 @@ async fn private_key_jwt_needs_a_fresh_assertion_for_this_server_by_the_clients_
         let mut signature = vec![0; 256];
         match algorithm {
             "ES256" => signature = ec.sign(&SystemRandom::new(), signed.as_bytes()).unwrap().as_ref().into(),
+            "PS256" => rsa.sign(&RSA_PSS_SHA256, &SystemRandom::new(), signed.as_bytes(), &mut signature).unwrap(),
             _ => rsa.sign(&RSA_PKCS1_SHA256, &SystemRandom::new(), signed.as_bytes(), &mut signature).unwrap(),
         }
         format!("{signed}.{}", BASE64.encode(signature))
@@ -248,6 +256,10 @@ async fn private_key_jwt_needs_a_fresh_assertion_for_this_server_by_the_clients_
     let code = client.code(&[]).await;
     assert_refused(client.redeem(&code, &[("client_assertion", &good)]).await, "invalid_client");
     assert_eq!(client.redeem(&code, &[("client_assertion", &sign("ES256", ("aud", json!([world.url]))))]).await.0, 200);
+    assert_eq!(
+        client.redeem(&client.code(&[]).await, &[("client_assertion", &sign("PS256", ("iat", now.into())))]).await.0,
+        200
+    );
 }
 
 #[tokio::test]

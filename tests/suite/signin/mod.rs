@@ -1,5 +1,6 @@
 //! arc0 as the OAuth server of its own endpoints.
 
+mod bounds;
 mod clients;
 mod consent;
 mod discovery;

@@ -49,20 +49,20 @@ impl ApprovalDetails {
 }
 
 /// A user, or with none the host itself, which counts as an admin.
-struct Person<'a> {
-    user: Option<&'a UserId>,
-    admin: bool,
+#[derive(Clone)]
+pub(crate) struct Decider {
+    pub(crate) user: Option<UserId>,
+    /// The directory can add to this.
+    pub(crate) admin: bool,
 }
 
 impl Engine {
-    /// Those that `user` may see, oldest first.
-    pub(crate) async fn pending_approvals(
-        &self,
-        project: &ProjectId,
-        user: Option<&UserId>,
-    ) -> Result<Vec<ApprovalInfo>> {
-        let person = self.standing_of(project, user).await?;
-        let lookup = user
+    /// Those that `who` may see, oldest first.
+    pub(crate) async fn pending_approvals(&self, project: &ProjectId, who: Decider) -> Result<Vec<ApprovalInfo>> {
+        let person = self.standing_of(project, who).await?;
+        let lookup = person
+            .user
+            .as_ref()
             .filter(|_| !person.admin)
             .map_or(PENDING.into(), |user| crate::connection::Owner::User(user.clone()).key());
         let stored = self.store.find::<Approval>(project.as_str(), &lookup).await?;
@@ -75,10 +75,10 @@ impl Engine {
     pub(crate) async fn approval_details(
         &self,
         project: &ProjectId,
-        user: Option<&UserId>,
+        who: Decider,
         id: &str,
     ) -> Result<ApprovalDetails> {
-        let person = self.standing_of(project, user).await?;
+        let person = self.standing_of(project, who).await?;
         let approval = self.approval_seen_by(&person, project, id).await?;
         let (info, Contents { arguments, outcome }) = (self.approval_info(&approval), self.contents(&approval).await?);
         let failure = outcome.and_then(|kept| kept.into_result().err()).map(|error| error.message().to_owned());
@@ -94,13 +94,13 @@ impl Engine {
     pub(crate) async fn decide(
         self: &Arc<Self>,
         project: ProjectId,
-        user: Option<UserId>,
+        who: Decider,
         id: String,
         approve: bool,
     ) -> Result<ApprovalInfo> {
         let engine = self.clone();
         self.to_the_end(async move {
-            let person = engine.standing_of(&project, user.as_ref()).await?;
+            let person = engine.standing_of(&project, who).await?;
             let (approval, arguments) =
                 until_no_conflict(|| engine.record_decision(&person, &project, &id, approve)).await?;
             let Some(arguments) = arguments else { return Ok(engine.approval_info(&approval)) };
@@ -120,7 +120,7 @@ impl Engine {
     /// Returns the arguments if the call is now to run.
     async fn record_decision(
         &self,
-        person: &Person<'_>,
+        person: &Decider,
         project: &ProjectId,
         id: &str,
         approve: bool,
@@ -134,11 +134,11 @@ impl Engine {
             false => (Move::Deny, EventKind::ApprovalDenied),
         };
         let approval =
-            Approval { state: approval.state.after(step, self.now())?, decided_by: person.user.cloned(), ..approval };
+            Approval { state: approval.state.after(step, self.now())?, decided_by: person.user.clone(), ..approval };
         let arguments = if approve { Some(self.runnable_arguments(&approval).await?) } else { None };
         let mut change = self.addition(project, approval.caller.user.as_ref()).await?;
         change.put(&approval, version)?;
-        self.announce_approval(&mut change, event, &approval, person.user)?;
+        self.announce_approval(&mut change, event, &approval, person.user.as_ref())?;
         self.store.commit(change).await.map(|()| (approval, arguments))
     }
 
@@ -187,28 +187,28 @@ impl Engine {
         self.store.commit(change).await.map(|()| approval)
     }
 
-    async fn standing_of<'a>(&self, project: &ProjectId, user: Option<&'a UserId>) -> Result<Person<'a>> {
-        let Some(id) = user else { return Ok(Person { user, admin: true }) };
-        self.check_not_erasing(project, id).await?;
-        Ok(Person { user, admin: self.member(project, id).await?.admin })
+    async fn standing_of(&self, project: &ProjectId, who: Decider) -> Result<Decider> {
+        let Some(user) = &who.user else { return Ok(Decider { admin: true, ..who }) };
+        self.check_not_erasing(project, user).await?;
+        Ok(Decider { admin: self.member(project, user).await?.admin || who.admin, ..who })
     }
 
-    async fn approval_seen_by(&self, person: &Person<'_>, project: &ProjectId, id: &str) -> Result<Stored<Approval>> {
+    async fn approval_seen_by(&self, person: &Decider, project: &ProjectId, id: &str) -> Result<Stored<Approval>> {
         Some(self.read_approval(project, id).await?)
             .filter(|approval| person.sees(approval))
             .ok_or_else(no_such_approval)
     }
 }
 
-impl Person<'_> {
+impl Decider {
     fn decides(&self, approval: &Approval) -> bool {
         match approval.call.approver {
-            Approver::User => self.user.is_none() || self.user == approval.caller.user.as_ref(),
+            Approver::User => self.user.is_none() || self.user == approval.caller.user,
             Approver::Admin => self.admin,
         }
     }
 
     fn sees(&self, approval: &Approval) -> bool {
-        self.decides(approval) || self.user == approval.caller.user.as_ref()
+        self.decides(approval) || self.user == approval.caller.user
     }
 }

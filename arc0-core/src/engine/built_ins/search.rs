@@ -96,6 +96,24 @@ impl Engine {
         Ok(self.list_result("actions", actions, note))
     }
 
+    /// Every entry that a search could give, however many there are.
+    pub(crate) async fn all_actions(self: &Arc<Self>, admitted: &Admitted, app: Option<&str>) -> Result<Vec<Value>> {
+        let app = app.map(|app| self.apps.named(&admitted.settings, app)).transpose()?;
+        let connections = self
+            .connections_in(
+                &admitted.caller.project,
+                &admitted.circles(),
+                app.map_or(Among::Live, |app| Among::LiveOn(&app.id)),
+            )
+            .await?;
+        let reaches = self.reaches(admitted, &connections).await?;
+        let own = app.is_none().then_some((&self.capabilities.catalog, Source::Capability));
+        let shelves = own.into_iter().chain(reaches.iter().map(|reach| (&*reach.catalog, Source::Connection(reach))));
+        let targets =
+            shelves.flat_map(|(catalog, source)| catalog.entries().iter().map(move |entry| Target { source, entry }));
+        Ok(targets.filter_map(|target| Some(describe(self.found(admitted, target)?, target))).collect())
+    }
+
     pub(in crate::engine) fn search_within(&self, admitted: &Admitted, reach: &Reach<'_>, query: &str) -> Output {
         let search = Search { query: query.into(), app: None, limit: None };
         self.list_result(

@@ -14,8 +14,9 @@ use crate::{
         projects::Settings,
     },
     types::{
-        app::FieldValues,
+        app::{ALLOWED_HOSTS, FieldValues},
         error::{Error, ErrorCode, Result},
+        field::host_and_port_of,
         ids::{AppId, ConnectionId, Label, ProjectId, UserId},
         oauth::check_scopes,
     },
@@ -49,6 +50,7 @@ pub(crate) struct Wish {
     /// A group, as it was typed.
     pub(crate) for_group: Option<String>,
     pub(crate) for_project: bool,
+    pub(crate) allowed_hosts: Vec<String>,
     pub(crate) controls: Controls,
     pub(crate) auth_method: Option<String>,
     pub(crate) label: Option<String>,
@@ -83,6 +85,7 @@ impl Engine {
             .fields
             .into_iter()
             .map(|(name, value)| Ok((name.clone(), served.app.field_named(&name)?.accept(&value)?)));
+        let hosts = wish.allowed_hosts.iter().map(|host| host_and_port_of(host)).collect::<Result<Vec<_>>>()?;
         let intent = Intent {
             user: user.clone(),
             owner,
@@ -90,7 +93,9 @@ impl Engine {
             app: served.id.clone(),
             auth_method: wish.auth_method.or(default).ok_or_else(|| served.needs_client())?,
             label,
-            fields: fields.collect::<Result<_>>()?,
+            fields: fields
+                .chain((!hosts.is_empty()).then(|| Ok((ALLOWED_HOSTS.into(), hosts.join(" ")))))
+                .collect::<Result<_>>()?,
             scopes: wish.scopes,
             allow_writes: wish.allow_writes,
             proposed: None,

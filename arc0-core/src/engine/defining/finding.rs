@@ -5,22 +5,26 @@ use tokio::time::timeout;
 use crate::{
     engine::Engine,
     net::Outside,
-    providers::find::{Found, Sought, Way, WayKind},
+    providers::{
+        definition::inspect::address,
+        find::{Found, Sought, Way, WayKind},
+    },
     types::{error::Result, ids::ProjectId},
 };
 
 impl Engine {
-    pub(crate) async fn find(&self, project: &ProjectId, text: &str) -> Result<Found> {
+    pub(crate) async fn find(&self, project: &ProjectId, text: &str, is_trusted: bool) -> Result<Found> {
         let (mut sought, mut found, wait) =
             (Sought::parse(text.trim())?, Found::default(), self.limits.provider_timeout);
-        let outside = Outside { network: &self.network, trusted: &[] };
+        let origin_of = |text: &str| Some(address(text).ok()?.origin().ascii_serialization());
+        let trusted = Vec::from_iter(origin_of(text).filter(|_| is_trusted));
+        let outside = Outside { network: &self.network, trusted: &trusted };
         if timeout(wait, sought.look_at_address(outside, &mut found)).await.is_err() {
             found.unreached.push("The address gave no full answer in time.".into());
         }
 
         let settings = self.settings(project).await?;
-        let known =
-            self.apps.connectable(&settings).filter(|served| sought.is(served.id.as_str(), &served.app.base_urls));
+        let known = self.apps.enabled(&settings).filter(|served| sought.is(served.id.as_str(), &served.app.base_urls));
         found.ways.extend(known.map(|served| Way {
             kind: WayKind::App,
             app: served.id.to_string(),
@@ -43,7 +47,14 @@ impl Engine {
         if !is_settled(&found) {
             found.ways.extend(timeout(wait, sought.ask_usual_address(outside)).await.ok().flatten());
         }
-        found.ways.sort_by_key(|way| way.kind);
+        for new in found.ways.iter_mut().filter_map(|way| way.new_app.as_mut()) {
+            new.trusted = new.address().and_then(origin_of).is_some_and(|origin| trusted.contains(&origin));
+        }
+        // An app that still lacks its OAuth client is the last resort, short of a stranger's server.
+        let lacks_client = |way: &Way| {
+            way.kind == WayKind::App && self.apps.connectable(&settings).all(|served| served.id != way.app.as_str())
+        };
+        found.ways.sort_by_key(|way| (way.kind == WayKind::ThirdParty, lacks_client(way), way.kind));
         Ok(found)
     }
 }

@@ -4,7 +4,7 @@ pub(super) mod clients;
 mod finding;
 pub(crate) mod proposal;
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
 use serde::Serialize;
 
@@ -19,7 +19,10 @@ use super::{
     store::{kind, until_no_conflict},
 };
 use crate::{
-    providers::definition::{Definition, Inspected, Oddity, new_app::NewApp},
+    providers::definition::{
+        Definition, Inspected, Oddity,
+        new_app::{IfTaken, NewApp},
+    },
     storage::Query,
     types::{
         error::{Error, ErrorCode, Result},
@@ -44,8 +47,29 @@ pub struct AddedApp {
 impl Engine {
     pub(crate) async fn add_app(&self, project: &ProjectId, new: &NewApp) -> Result<AddedApp> {
         let settings = self.settings(project).await?;
-        self.check_id_is_free(&settings, &new.id)?;
-        let Inspected { definition, oddities } = new.inspect(&self.network).await?;
+        self.check_id_is_free(project, &settings, new).await?;
+        let Inspected { mut definition, oddities } = new.inspect(&self.network).await?;
+        if let Some(old) = settings
+            .apps
+            .get(&definition.id)
+            .and_then(|old| old.definition.as_ref())
+            .filter(|_| new.if_taken == IfTaken::Refuse)
+        {
+            if !old.is_same_service(&definition) {
+                return Err(Error::new(
+                    ErrorCode::RevisionConflict,
+                    format!("The project has a different app {} already.", quoted(old.id.as_str())),
+                ));
+            }
+            definition.trusted_origins = old
+                .trusted_origins
+                .iter()
+                .chain(&definition.trusted_origins)
+                .cloned()
+                .collect::<BTreeSet<_>>()
+                .into_iter()
+                .collect();
+        }
         let served = self
             .define(project, &*self.settings(project).await?, definition, new.client.as_ref(), Occasion::Added)
             .await?;
@@ -57,14 +81,7 @@ impl Engine {
         let served = settings.apps.get(id.trim()).ok_or_else(|| {
             Error::new(ErrorCode::NotFound, format!("The project has no app {} of its own.", quoted(id)))
         })?;
-        let query = Query::Lookup {
-            project: project.to_string(),
-            kind: kind::CONNECTION.into(),
-            lookup: holders_key(&served.id),
-            after: None,
-            limit: 1,
-        };
-        if self.store.read([query]).await?.iter().any(|found| !found.is_empty()) {
+        if self.has_connections(project, &served.id).await? {
             let message = format!(
                 "{} still has connections. Revoke them first, so that their credentials can be ended.",
                 served.app.name
@@ -140,23 +157,46 @@ impl Engine {
     /// An address that could never be called is refused now, and not when someone has typed a key.
     fn admissible(&self, definition: &Definition) -> Result<ServedApp> {
         let served = ServedApp::defined(definition.clone())?;
-        for destination in served.app.destinations(&Default::default())? {
+        // An address with a field in it is checked when that is typed.
+        for destination in served
+            .app
+            .fields
+            .is_empty()
+            .then(|| served.app.destinations(&Default::default()))
+            .transpose()?
+            .unwrap_or_default()
+        {
             self.network.admit(&destination).map_err(|error| Error::invalid(format!("{error}.")))?;
         }
         Ok(served)
     }
 
-    fn check_id_is_free(&self, settings: &Settings, id: &str) -> Result<()> {
-        let id = id.trim().to_lowercase();
+    async fn check_id_is_free(&self, project: &ProjectId, settings: &Settings, new: &NewApp) -> Result<()> {
+        let id = new.id.trim().to_lowercase();
         let is_own =
             settings.apps.get(id.as_str()).is_some_and(|own| own.definition.as_ref().is_some_and(|own| !own.offered));
-        if self.apps.is_hosts(&id) && !is_own {
-            return Err(Error::invalid(format!(
-                "The id {} is taken by one of the host's apps. Choose another.",
-                quoted(&id)
-            )));
+        if !self.apps.is_hosts(&id)
+            || is_own
+            || (new.in_place_of_hosts && !self.has_connections(project, &id.parse()?).await?)
+        {
+            return Ok(());
         }
-        Ok(())
+        let in_use = if new.in_place_of_hosts { ", which has connections" } else { "" };
+        Err(Error::invalid(format!(
+            "The id {} is taken by one of the host's apps{in_use}. Choose another.",
+            quoted(&id)
+        )))
+    }
+
+    async fn has_connections(&self, project: &ProjectId, app: &AppId) -> Result<bool> {
+        let query = Query::Lookup {
+            project: project.to_string(),
+            kind: kind::CONNECTION.into(),
+            lookup: holders_key(app),
+            after: None,
+            limit: 1,
+        };
+        Ok(self.store.read([query]).await?.iter().any(|found| !found.is_empty()))
     }
 
     /// `also` makes any other change, and says whether the apps are still as they were expected.

@@ -32,6 +32,7 @@ use crate::{
 };
 
 const CODE_LIFETIME: Duration = Duration::from_secs(300);
+const MAX_UNUSED_CODES: usize = 20;
 const CHALLENGE_BYTES: usize = 43;
 
 /// A request from a known client, with an address that it has registered.
@@ -85,7 +86,7 @@ impl Entity for Code {
 
 impl Asked {
     pub(crate) fn returns_to_this_device(&self) -> bool {
-        redirect::is_on_this_device(&self.redirect) || self.redirect.scheme() != "https"
+        redirect::is_on_this_device(&self.redirect)
     }
 
     /// Whether a browser may be sent there with no click. Anyone can register any site, and would
@@ -149,13 +150,21 @@ impl Engine {
     ) -> Result<Url> {
         let not_theirs = || Error::new(ErrorCode::PermissionDenied, "That is not one of your workspaces.");
         self.projects_to_offer(person, terms).await?.iter().find(|(id, _)| id == project).ok_or_else(not_theirs)?;
-        let (project, user): (ProjectId, UserId) = (project.parse()?, person.user.parse()?);
+        let (project, user): (ProjectId, UserId) = (ProjectId::of_host(project)?, person.user.parse()?);
         if let Some(SignInMode::Session(host)) = &self.sign_in {
             let there = ask("sign-in", self.limits.backend_timeout, host.person(request, Some(&project))).await?;
             there.filter(|there| there.user == person.user).ok_or_else(not_theirs)?;
         }
         self.member(&project, &user).await?;
         self.check_room_for_key(&project, &user).await?;
+        let codes = self.store.find::<Code>(project.as_str(), &Owner::User(user.clone()).key()).await?;
+        if codes.iter().filter(|code| code.grant.is_none() && self.now() < code.expires_at).count() >= MAX_UNUSED_CODES
+        {
+            return Err(Error::new(
+                ErrorCode::LimitExceeded,
+                "You have allowed 20 clients that have not come back. Wait five minutes.",
+            ));
+        }
 
         let code = Token::generate(TokenKind::AuthorizationCode, &project, Some(&user));
         let mut change = self.addition(&project, Some(&user)).await?;

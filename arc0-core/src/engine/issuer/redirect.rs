@@ -23,13 +23,21 @@ const OF_BROWSERS: [&str; 14] = [
     "wss",
 ];
 
+/// Parts of the schemes by which one browser opens a site in another.
+const LEAD_TO_SITES: [&str; 6] = ["http", "chrome", "microsoft-edge", "firefox", "safari", "brave"];
+
 /// It must be https, on loopback, or in an app's own scheme.
 pub(super) fn parse(text: &str) -> Option<Url> {
     let url =
         Url::parse(text).ok().filter(|_| text.len() <= MAX_BYTES && text.bytes().all(|b| b.is_ascii_graphic()))?;
     let is_safe = match url.scheme() {
         "http" => is_loopback(&url),
-        scheme => !OF_BROWSERS.contains(&scheme),
+        "https" => true,
+        scheme => {
+            !OF_BROWSERS.contains(&scheme)
+                && !LEAD_TO_SITES.iter().any(|part| scheme.contains(part))
+                && !url.path().contains("://")
+        }
     };
     (is_safe && url.fragment().is_none() && url.username().is_empty() && url.password().is_none()).then_some(url)
 }
@@ -66,6 +74,10 @@ mod tests {
             "JavaScript:alert(1)",
             " javascript:1",
             "data:,x",
+            "microsoft-edge:https://a.test/cb",
+            "x-safari-https://a.test/cb",
+            "googlechromes://a.test/cb",
+            "some-app:https://a.test",
             "/cb",
         ] {
             assert!(parse(bad).is_none(), "{bad}");

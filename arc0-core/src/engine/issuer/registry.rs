@@ -31,7 +31,7 @@ const KEPT_UNUSED: Duration = Duration::from_secs(86_400);
 const KEPT_AFTER_USE: Duration = Duration::from_secs(120 * 86_400);
 const DOCUMENT_FRESH_FOR: Duration = Duration::from_secs(900);
 /// For each person who is signed in.
-const NEW_DOCUMENTS_PER_HOUR: u32 = 60;
+const NEW_DOCUMENTS_PER_MINUTE: u32 = 10;
 /// Hosted Claude waits ten seconds for the whole reply.
 const FETCH_WAIT: Duration = Duration::from_secs(4);
 
@@ -83,9 +83,9 @@ impl Engine {
         });
         reply.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
 
-        let limit = self.limits.registrations_per_hour;
+        let limit = self.limits.registrations_per_minute;
         if let Some(address) = from {
-            self.count_new_client(&["address", &address.to_string()], limit.div_ceil(10)).await?;
+            self.count_new_client(&["address", &address.to_string()], limit.div_ceil(3)).await?;
         }
         self.count_new_client(&["all"], limit).await?;
         let mut change = Change::across_projects();
@@ -154,7 +154,7 @@ impl Engine {
         match &stored {
             Some(stored) if self.now() < stored.checked_at + DOCUMENT_FRESH_FOR => return Ok(stored.client.clone()),
             Some(_) => {}
-            None => self.count_new_client(&["asker", asker], NEW_DOCUMENTS_PER_HOUR).await?,
+            None => self.count_new_client(&["asker", asker], NEW_DOCUMENTS_PER_MINUTE).await?,
         }
         let unusable = |fault: String| {
             Refusal::new(
@@ -162,24 +162,30 @@ impl Engine {
                 format!("The client's document at {} can't be used: {fault}", quoted(url.as_str())),
             )
         };
-        let client = match (self.fetch_from_client(url).await, &stored) {
-            (Ok(reply), _) if reply.status.is_success() => {
-                let document = reply
-                    .json()
-                    .filter(|_| !reply.cut)
-                    .ok_or_else(|| unusable("it is not JSON of up to 32 KiB.".into()))?;
-                Client::read(url.as_str(), &document, Origin::Document).map_err(|fault| unusable(fault.description))?
+        let fetched = self.fetch_from_client(url).await;
+        let document =
+            fetched.as_ref().ok().filter(|reply| reply.status.is_success() && !reply.cut).and_then(Response::json);
+        let is_withdrawn =
+            fetched.as_ref().is_ok_and(|reply| matches!(reply.status, StatusCode::NOT_FOUND | StatusCode::GONE));
+        let client = match (document, fetched, &stored) {
+            (Some(document), ..) => {
+                Client::read(url.as_str(), &document, Origin::Document).map_err(|fault| unusable(fault.description))
             }
-            (Ok(reply), stored)
-                if stored.is_none() || matches!(reply.status, StatusCode::NOT_FOUND | StatusCode::GONE) =>
-            {
-                return Err(unusable(format!("it answers {}.", reply.status)));
+            // Its publisher is down, turns this address away, or shows a page in its place.
+            (.., Some(last_good)) if !is_withdrawn => Ok(last_good.client.clone()),
+            (_, Ok(reply), _) if reply.status.is_success() => Err(unusable("it is not JSON of up to 32 KiB.".into())),
+            (_, Ok(reply), _) => Err(unusable(format!("it answers {}.", reply.status))),
+            (_, Err(fault), _) => Err(unusable(format!("{fault}."))),
+        };
+        let client = match (client, stored.as_ref()) {
+            // Forgotten, so that asking again counts against the limit on new documents.
+            (Err(refusal), Some(stored)) => {
+                let mut change = Change::across_projects();
+                change.delete(stored);
+                let _ = self.store.commit(change).await;
+                return Err(refusal);
             }
-            // Its publisher is down, or turns this address away.
-            (_, Some(last_good)) => last_good.client.clone(),
-            (fetched, None) => {
-                return Err(unusable(fetched.err().map(|fault| format!("{fault}.")).unwrap_or_default()));
-            }
+            (client, _) => client?,
         };
         let kept_until = stored.as_ref().map_or(self.after(KEPT_UNUSED), |stored| stored.kept_until);
         let mut change = Change::across_projects();
@@ -194,10 +200,10 @@ impl Engine {
     }
 
     async fn count_new_client(&self, who: &[&str], limit: u32) -> Result<(), Refusal> {
-        let ends_at = self.now().truncate_to_hour() + Duration::from_secs(3_600);
+        let ends_at = self.now().truncate_to_minute() + Duration::from_secs(60);
         let counter = format!("clients/{}/{}", Digest::of(who).short(24), ends_at.unix_timestamp());
         if self.add_to(&ProjectId::lobby(), counter, ends_at, 1).await? > limit.into() {
-            return Err(Refusal::new("slow_down", "Too many new clients have come in this hour. Try again later."));
+            return Err(Refusal::new("slow_down", "Too many new clients have come just now. Try again in a minute."));
         }
         Ok(())
     }

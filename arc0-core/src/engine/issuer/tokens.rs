@@ -96,6 +96,8 @@ impl Engine {
         client: &Client,
         audience: Audience,
     ) -> Outcome {
+        // Again, since codes can be saved up.
+        self.check_room_for_key(project, &code.user).await?;
         let pair = Pair::new(project, Some(&code.user), &Lineage::random());
         let mut grant = Grant::new(audience, &pair.refresh);
         grant.add(&pair.access, &pair.refresh, self.now());
@@ -123,14 +125,13 @@ impl Engine {
         let token = Token::parse(TokenKind::Refresh, required(request, "refresh_token")?).ok_or_else(bad_refresh)?;
         let key = self.grant_of(&token).await?.ok_or_else(bad_refresh)?;
         self.authenticate(&key.info.agent, request).await?;
-        if let (Secret::Rotating(grant), Some(user)) = (&key.secret, &key.info.user) {
-            self.narrowed(grant.audience, user, request)?;
-            self.member(&token.project, user).await?;
-        }
-        until_no_conflict(|| self.rotate(&token)).await?
+        let (Secret::Rotating(grant), Some(user)) = (&key.secret, &key.info.user) else { return Err(bad_refresh()) };
+        let audience = self.narrowed(grant.audience, user, request)?;
+        self.member(&token.project, user).await?;
+        until_no_conflict(|| self.rotate(&token, audience)).await?
     }
 
-    async fn rotate(&self, token: &Token) -> Outcome {
+    async fn rotate(&self, token: &Token, audience: Audience) -> Outcome {
         let Some(Stored { value: Key { secret: Secret::Rotating(mut grant), info }, version }) =
             self.grant_of(token).await?
         else {
@@ -150,6 +151,9 @@ impl Engine {
                     "This client refreshes too often. Use the token that it has.",
                 )));
             }
+        }
+        if grant.audience == Audience::Either {
+            grant.audience = audience;
         }
         let pair = Pair::new(&token.project, info.user.as_ref(), &token.lineage);
         grant.add(&pair.access, &pair.refresh, self.now());
@@ -189,7 +193,11 @@ impl Engine {
         }
         let client = self.mcp_client(id.as_str(), id.as_str()).await?;
         match (assertion, request.get("client_secret")) {
-            (Some(assertion), _) if client.keys.is_some() => self.check_assertion(&client, assertion).await?,
+            (Some(assertion), _) if client.keys.is_some() => match self.check_assertion(&client, assertion).await {
+                // Its keys can't be fetched, and it need not have sent one.
+                Err(refusal) if client.is_public && refusal.error == "temporarily_unavailable" => {}
+                checked => checked?,
+            },
             _ if client.is_public => {}
             (_, Some(secret)) if client.secret == Some(Digest::of(&[secret])) => {}
             _ => return Err(Refusal::new("invalid_client", "The client's secret or assertion is missing or wrong.")),

@@ -79,8 +79,7 @@ impl Engine {
             match registered.iter().find(|(_, available)| !available) {
                 None => Ok(()),
                 Some((id, _)) => Err(Error::config(format!(
-                    "the vault doesn't match the stored data: it lacks the key {id}. Add that key. To drop a key, re-seal and retire it first"
-                ))),
+                    "the vault doesn't match the stored data: it lacks the key {id}. Add that key. To drop a key, re-seal and retire it first")).with_detail("missingKey", id)),
             }
         })
         .await

@@ -33,7 +33,12 @@ impl NewApp {
     /// The origins of the addresses that the host vouched for.
     fn trusted_origins(&self) -> Vec<String> {
         let given = self.address().into_iter().chain(self.base_url.as_deref()).filter(|_| self.trusted);
-        given.filter_map(|text| address(text).ok()).map(|url| url.origin().ascii_serialization()).collect()
+        let given = given.filter_map(|text| address(text).ok()).map(|url| url.origin().ascii_serialization());
+        given
+            .chain(self.allowed_origins.iter().cloned())
+            .collect::<std::collections::BTreeSet<_>>()
+            .into_iter()
+            .collect()
     }
 
     pub(crate) fn is_mcp(&self) -> bool {
@@ -53,6 +58,9 @@ impl NewApp {
         self.id.trim().to_lowercase().parse::<crate::types::ids::AppId>()?;
         match &self.source {
             Source::Api(url) => self.plain_api(url),
+            Source::File(source) => {
+                self.defined(Kind::File { source: source.clone(), trusted: self.trusted }, None, None)
+            }
             Source::Document(bytes) => self.read_document(outside, bytes.clone(), None).await,
             Source::DocumentAt(url) => self.fetch_document(outside, &address(url)?).await,
             Source::Mcp(url) => self.ask_server(outside, &address(url)?).await,

@@ -41,6 +41,7 @@ pub(crate) struct Definition {
 #[serde(rename_all = "camelCase")]
 pub(crate) enum Kind {
     Api { url: String, auth: String },
+    File { source: String, trusted: bool },
     OpenApi(DocumentedApi),
     Mcp(Box<McpServer>),
 }
@@ -74,6 +75,11 @@ impl Definition {
             Kind::Api { url, auth } => {
                 Arc::new(HttpApp::new(app.id, url).name(app.name).description(app.description).auth(auth.parse()?))
             }
+            Kind::File { source, trusted } => {
+                let file = HttpApp::from_toml(source)?;
+                let trusted_origins = (!trusted).then(|| self.trusted_origins.clone());
+                return Ok((App { id: app.id, trusted_origins, ..file.app() }, Arc::new(file)));
+            }
             #[cfg(feature = "openapi")]
             Kind::OpenApi(api) => Arc::new(super::openapi::OpenApiApp { app, api: api.clone() }),
             #[cfg(not(feature = "openapi"))]
@@ -86,16 +92,24 @@ impl Definition {
         Ok((App { trusted_origins: Some(self.trusted_origins.clone()), ..provider.app() }, provider))
     }
 
+    /// Whether calls would go to the same place in the same way. Who signs a server's users in is its own affair.
+    pub(crate) fn is_same_service(&self, other: &Self) -> bool {
+        match (&self.kind, &other.kind) {
+            (Kind::Mcp(own), Kind::Mcp(other)) => (&own.url, &own.keys) == (&other.url, &other.keys),
+            (own, kind) => own == kind && self.listing == other.listing,
+        }
+    }
+
     /// How to ask again, for an MCP server with OAuth.
     pub(crate) fn to_rediscover(&self) -> Option<NewApp> {
         let Kind::Mcp(server) = &self.kind else { return None };
         let new = NewApp::mcp(self.id.as_str(), server.url.as_str()).name(&self.name).description(&self.description);
-        let trusted = !self.trusted_origins.is_empty();
+
         server.authority.as_ref().map(|_| NewApp {
             signs_in: true,
             needs_own_client: server.needs_own_client,
             who_am_i: server.who_am_i.clone(),
-            trusted,
+            allowed_origins: self.trusted_origins.clone(),
             ..new
         })
     }

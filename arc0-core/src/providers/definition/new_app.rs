@@ -2,9 +2,14 @@ use std::{collections::BTreeMap, fmt};
 
 use bytes::Bytes;
 use secrecy::SecretString;
+use url::Url;
 
 use super::server::WhoAmI;
-use crate::{providers::http::Auth, types::oauth::OAuthClient};
+use crate::{
+    provider::{App, Provider},
+    providers::http::{Auth, HttpApp},
+    types::{error::Result, field::host_and_port_of, oauth::OAuthClient},
+};
 
 /// A service that arc0 is to learn about. Give it to [`Project::add_app`](crate::Project::add_app), or
 /// to [`Builder::offer`](crate::Builder::offer) for every project.
@@ -32,6 +37,16 @@ pub struct NewApp {
     pub(crate) client: Option<OAuthClient>,
     pub(crate) who_am_i: Option<WhoAmI>,
     pub(crate) trusted: bool,
+    /// Further origins that the host vouches for.
+    pub(crate) allowed_origins: Vec<String>,
+    pub(crate) if_taken: IfTaken,
+    pub(crate) in_place_of_hosts: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum IfTaken {
+    Replace,
+    Refuse,
 }
 
 #[derive(Clone)]
@@ -40,6 +55,7 @@ pub(crate) enum Source {
     Document(Bytes),
     DocumentAt(String),
     Mcp(String),
+    File(String),
     /// Whichever of the others answers there.
     Unknown(String),
 }
@@ -64,6 +80,12 @@ impl NewApp {
     /// An API by its base URL alone, as [`HttpApp::new`](crate::HttpApp::new) makes one.
     pub fn api(id: impl Into<String>, base_url: impl Into<String>) -> Self {
         Self::new(id.into(), Source::Api(base_url.into()))
+    }
+
+    /// An app from a file, as [`HttpApp::from_toml`](crate::HttpApp::from_toml) reads one. The file gives its id.
+    pub fn from_toml(source: &str) -> Result<Self> {
+        let App { id, name, description, .. } = HttpApp::from_toml(source)?.app();
+        Ok(Self::new(id, Source::File(source.into())).name(name).description(description))
     }
 
     /// Whatever is at `url`: an MCP server, else an OpenAPI document, else an API with that base URL.
@@ -119,11 +141,35 @@ impl NewApp {
         Self { trusted: true, ..self }
     }
 
+    /// Vouches for one more `HOST:PORT`, such as a private authorization server's.
+    pub fn allow_host(mut self, host_and_port: &str) -> Result<Self> {
+        let place = host_and_port_of(host_and_port)?;
+        let origins =
+            ["http", "https"].into_iter().filter_map(|scheme| Url::parse(&format!("{scheme}://{place}")).ok());
+        self.allowed_origins.extend(origins.map(|url| url.origin().ascii_serialization()));
+        Ok(self)
+    }
+
+    /// Makes it an error if the project has a different app with this id, which would otherwise be replaced.
+    pub fn unless_different(self) -> Self {
+        Self { if_taken: IfTaken::Refuse, ..self }
+    }
+
+    /// Lets it take the id of one of the host's apps in this project, if nobody is connected to that.
+    pub fn in_place_of_hosts(self) -> Self {
+        Self { in_place_of_hosts: true, ..self }
+    }
+
+    /// Its id, and the name and description that it has so far.
+    pub fn about(&self) -> (&str, &str, &str) {
+        (&self.id, self.name.as_deref().unwrap_or(&self.id), self.description.as_deref().unwrap_or_default())
+    }
+
     /// The address that it was given, if it has one.
     pub fn address(&self) -> Option<&str> {
         match &self.source {
             Source::Api(url) | Source::DocumentAt(url) | Source::Mcp(url) | Source::Unknown(url) => Some(url),
-            Source::Document(_) => None,
+            Source::Document(_) | Source::File(_) => None,
         }
     }
 
@@ -141,6 +187,9 @@ impl NewApp {
             client: None,
             who_am_i: None,
             trusted: false,
+            allowed_origins: Vec::new(),
+            if_taken: IfTaken::Replace,
+            in_place_of_hosts: false,
         }
     }
 }

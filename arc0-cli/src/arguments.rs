@@ -1,0 +1,477 @@
+//! What can be typed. The comments here are the text of `--help`.
+
+use std::{net::SocketAddr, path::PathBuf, time::Duration};
+
+use arc0_core::{AgentAccess, Auth, ToolMode};
+use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum, builder::BoolishValueParser};
+
+use crate::host::account::Account;
+
+/// Connect your apps once, and give your agents one MCP endpoint that never shows them a credential.
+#[derive(Parser)]
+#[command(
+    name = "arc0",
+    version,
+    max_term_width = 110,
+    after_help = "Get started:
+  arc0 connect github    connect an app
+  arc0 endpoint          get a URL and a key for your agent
+  arc0 serve             run the server; `arc0 open` then opens its dashboard"
+)]
+pub struct Arguments {
+    #[command(flatten)]
+    pub global: Global,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Global options")]
+pub struct Global {
+    /// The folder with the SQLite file and the master key [default: arc0 in your data folder]
+    #[arg(long, global = true, env = "ARC0_HOME", value_name = "DIR")]
+    pub home: Option<PathBuf>,
+    /// Use PostgreSQL in place of SQLite
+    #[arg(long, global = true, env = "ARC0_DATABASE_URL", hide_env_values = true, value_name = "URL")]
+    pub database: Option<String>,
+    /// The project to work in
+    #[arg(long, global = true, default_value = "default", value_name = "ID")]
+    pub project: String,
+    /// The user to act as [default: me]
+    #[arg(long, global = true, value_name = "ID")]
+    pub user: Option<String>,
+    /// Print JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Find the way in to a service, and connect an account
+    #[command(after_help = "Examples:
+  arc0 connect stripe
+  arc0 connect api.example.com
+  arc0 connect acme https://mcp.acme.example/mcp
+  arc0 connect acme --spec https://api.acme.example/openapi.json --allow-write
+  arc0 connect acme --api https://api.acme.example/v1 --auth header:X-API-Key
+  arc0 connect imap --label personal")]
+    Connect(Connect),
+    /// Enter an app's keys, to make its connection or renew it
+    #[command(
+        after_help = "Examples:\n  arc0 key acme\n  printenv TOKEN | arc0 key gitea --field url=https://git.example.com --stdin"
+    )]
+    Key(Key),
+    /// Issue a key for an agent, with settings to paste into its client
+    #[command(
+        after_help = "Examples:\n  arc0 endpoint\n  arc0 endpoint --agent cursor --permissions execute,connect --expires 12h"
+    )]
+    Endpoint(Endpoint),
+    /// Serve MCP, REST, the hosted pages and the dashboard
+    #[command(
+        after_help = "Examples:\n  arc0 serve\n  arc0 serve --public-url https://arc0.example.com --client-ip-header x-real-ip"
+    )]
+    Serve(Serve),
+    /// Sign in to the pages and the dashboard, by a link that works once
+    #[command(after_help = "Examples:\n  arc0 open --admin\n  arc0 open --user sam --print")]
+    Open {
+        /// Print the link, and open no browser
+        #[arg(long)]
+        print: bool,
+        /// Sign in as an admin of the project
+        #[arg(long)]
+        admin: bool,
+    },
+    /// List connections
+    #[command(after_help = "Example:\n  arc0 connections --all")]
+    Connections {
+        /// Every user's, and those that were disconnected
+        #[arg(long)]
+        all: bool,
+    },
+    /// Show one connection, or change what agents get of it
+    #[command(after_help = "Examples:
+  arc0 connection linear --label work
+  arc0 connection linear --label work read-only on
+  arc0 connection linear tool off update_issue create_comment
+  arc0 connection google-calendar describe \"Work calendar\"
+  arc0 connection google-calendar tags work,acme
+  arc0 connection stripe agents -")]
+    Connection {
+        #[command(flatten)]
+        which: Which,
+        #[command(subcommand)]
+        change: Option<Change>,
+    },
+    /// Give a connection another label
+    #[command(after_help = "Example:\n  arc0 rename slack --label old new")]
+    Rename {
+        #[command(flatten)]
+        which: Which,
+        /// The new label, or - for none
+        new: String,
+    },
+    /// Renew a connection's sign-in or keys
+    #[command(after_help = "Example:\n  arc0 reconnect gmail --label work")]
+    Reconnect {
+        #[command(flatten)]
+        which: Which,
+        /// Ask nothing, and print a link
+        #[arg(long, short)]
+        yes: bool,
+    },
+    /// Block a connection, end its credential at the provider, and erase that
+    #[command(after_help = "Example:\n  arc0 disconnect slack --label acme")]
+    Disconnect {
+        #[command(flatten)]
+        which: Which,
+        /// Don't ask first
+        #[arg(long, short)]
+        yes: bool,
+    },
+    /// List the apps that can be connected by name
+    #[command(after_help = "Example:\n  arc0 apps mail")]
+    Apps {
+        /// Only those that match
+        query: Vec<String>,
+    },
+    /// Define an app, or give one an OAuth client
+    #[command(subcommand, after_help = "Examples:\n  arc0 app add acme.toml\n  arc0 app set-client gmail")]
+    App(App),
+    /// List what an agent can do
+    #[command(after_help = "Example:\n  arc0 actions github")]
+    Actions {
+        /// Only this app's
+        app: Option<String>,
+        #[command(flatten)]
+        agent: As,
+    },
+    /// Search for an action, as an agent would
+    #[command(after_help = "Example:\n  arc0 search \"open an issue\" --limit 3")]
+    Search {
+        /// The task, in a few words
+        #[arg(required = true)]
+        query: Vec<String>,
+        /// How many to show
+        #[arg(long, value_name = "N", default_value_t = 8, value_parser = clap::value_parser!(u32).range(1..=100))]
+        limit: u32,
+        #[command(flatten)]
+        agent: As,
+    },
+    /// Call an action, as an agent would
+    #[command(after_help = "Example:\n  arc0 call acme__get '{\"path\": \"/items\"}'")]
+    Call(Call),
+    /// List keys and signed-in clients, or remove one
+    #[command(after_help = "Examples:\n  arc0 agents\n  arc0 agents revoke key_0a1b2c")]
+    Agents {
+        #[command(subcommand)]
+        change: Option<Agents>,
+    },
+    /// Set, show or try the project's policy
+    #[command(
+        subcommand,
+        after_help = "Examples:\n  arc0 policy set policy.toml\n  arc0 policy explain stripe_create_refund '{\"amount\": 9000}'"
+    )]
+    Policy(Policy),
+    /// List the calls that wait for approval, or decide one
+    #[command(after_help = "Examples:\n  arc0 approvals\n  arc0 approvals approve apr_0a1b2c")]
+    Approvals {
+        #[command(subcommand)]
+        decision: Option<Decision>,
+    },
+    /// Show the audit log
+    #[command(after_help = "Examples:\n  arc0 audit --outcome refused\n  arc0 audit --follow --json")]
+    Audit(Audit),
+    /// Show or change the project's settings
+    #[command(after_help = "Examples:\n  arc0 project set tool-mode direct\n  arc0 project set rate-limit 120")]
+    Project {
+        #[command(subcommand)]
+        change: Option<ProjectChange>,
+    },
+    /// Manage the master key
+    #[command(subcommand, after_help = "Example:\n  arc0 vault rotate")]
+    Vault(Vault),
+    /// Print completions for a shell
+    #[command(after_help = "Example:\n  source <(arc0 completions bash)")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+#[derive(Args)]
+pub struct Connect {
+    /// A service's name or address, or the id to give a new one
+    pub name: String,
+    /// The address of its MCP server
+    #[arg(conflicts_with_all = ["spec", "api"])]
+    pub mcp_url: Option<String>,
+    /// Its OpenAPI document
+    #[arg(long, value_name = "FILE_OR_URL")]
+    pub spec: Option<String>,
+    /// Its base URL. Beside --spec, in place of the document's servers
+    #[arg(long, value_name = "BASE_URL")]
+    pub api: Option<String>,
+    /// How it takes a key: bearer, basic, header:NAME, query:PARAM or none
+    #[arg(long, value_name = "HOW")]
+    pub auth: Option<Auth>,
+    #[command(flatten)]
+    pub account: Account,
+    /// For Slack: its Web API (host), or its MCP server, which takes a workspace's own app (own)
+    #[arg(long, value_name = "WHOSE", conflicts_with_all = ["mcp_url", "spec", "api"])]
+    pub app: Option<Whose>,
+    /// Replace the project's app of that name, if it differs
+    #[arg(long)]
+    pub replace: bool,
+    /// Ask nothing, and print a link where a key or a sign-in is needed
+    #[arg(long, short)]
+    pub yes: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Whose {
+    Host,
+    Own,
+}
+
+#[derive(Args)]
+pub struct Key {
+    /// The app
+    pub name: String,
+    #[command(flatten)]
+    pub account: Account,
+    /// Read one a line from standard input: any settings that are missing, then the keys
+    #[arg(long)]
+    pub stdin: bool,
+}
+
+#[derive(Args)]
+pub struct Which {
+    /// The app, or the connection's id
+    pub name: String,
+    /// Which of several accounts, or - for the one with no label
+    #[arg(long, global = true, value_name = "LABEL")]
+    pub label: Option<String>,
+}
+
+#[derive(Subcommand)]
+pub enum Change {
+    /// Give agents only the actions that read
+    ReadOnly(Switch),
+    /// Give agents the writes of an OpenAPI app
+    AllowWrite(Switch),
+    /// Switch single actions on or off
+    Tool {
+        #[command(flatten)]
+        switch: Switch,
+        /// Their names
+        #[arg(required = true)]
+        tools: Vec<String>,
+    },
+    /// Tell agents what it is for
+    Describe {
+        /// The description, or - to clear it
+        text: String,
+    },
+    /// Replace its tags
+    Tags {
+        /// Separated by commas, or - to clear them
+        tags: String,
+    },
+    /// Let only these agents use it
+    Agents {
+        /// Separated by commas, or - for all
+        agents: String,
+    },
+}
+
+#[derive(Args)]
+pub struct Switch {
+    /// Whether it holds
+    #[arg(value_name = "on|off", action = ArgAction::Set, value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    pub on: bool,
+}
+
+#[derive(Subcommand)]
+pub enum App {
+    /// Define an app from a TOML file, or replace it
+    Add {
+        /// The file, or - for standard input
+        file: PathBuf,
+    },
+    /// Remove one of the project's own apps
+    Remove {
+        /// The app
+        name: String,
+    },
+    /// Enter the id and secret of an OAuth client that you registered
+    SetClient {
+        /// The app
+        name: String,
+        /// Where it is registered, for an app with its own server
+        #[arg(long = "field", value_name = "NAME=VALUE", value_parser = pair)]
+        fields: Vec<(String, String)>,
+        /// Read the id and the secret, one a line, from standard input
+        #[arg(long)]
+        stdin: bool,
+    },
+}
+
+#[derive(Args)]
+pub struct Endpoint {
+    /// What policy and the audit log call it
+    #[arg(long, value_name = "NAME", default_value = "agent")]
+    pub agent: String,
+    /// What it may do: execute, connect
+    #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "execute")]
+    pub permissions: Vec<String>,
+    /// How long it works, in s, m, h or d
+    #[arg(long, value_name = "TIME", default_value = "30d", value_parser = duration)]
+    pub expires: Duration,
+}
+
+#[derive(Args)]
+pub struct Serve {
+    /// Where to listen
+    #[arg(long, value_name = "ADDRESS", default_value = crate::host::USUAL_ADDRESS, value_parser = socket)]
+    pub listen: SocketAddr,
+    /// Where browsers and agents reach it, if not there. Later commands use it too
+    #[arg(long, value_name = "URL")]
+    pub public_url: Option<String>,
+    /// The header in which your proxy gives the client's address
+    #[arg(long, value_name = "NAME")]
+    pub client_ip_header: Option<axum::http::HeaderName>,
+}
+
+#[derive(Args)]
+pub struct As {
+    /// The agent to act as
+    #[arg(long, value_name = "NAME", default_value = "cli")]
+    pub agent: String,
+}
+
+#[derive(Args)]
+pub struct Call {
+    /// The action's name
+    pub action: String,
+    /// Its arguments, or - for standard input
+    #[arg(value_name = "JSON")]
+    pub arguments: Option<String>,
+    #[command(flatten)]
+    pub agent: As,
+}
+
+#[derive(Subcommand)]
+pub enum Agents {
+    /// End a key, or sign a client out
+    Revoke {
+        /// From `arc0 agents`
+        id: String,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum Policy {
+    /// Replace it with a TOML or JSON file
+    Set {
+        /// The file, or - for standard input
+        file: PathBuf,
+    },
+    /// Print it
+    Show,
+    /// Say what it would do with a call, and why
+    Explain(Call),
+}
+
+#[derive(Subcommand)]
+pub enum Decision {
+    /// Run a held call, once
+    Approve {
+        /// From `arc0 approvals`
+        id: String,
+    },
+    /// Refuse a held call
+    Deny {
+        /// From `arc0 approvals`
+        id: String,
+    },
+}
+
+#[derive(Args)]
+pub struct Audit {
+    /// Keep printing new entries. With --json, one a line
+    #[arg(long, short)]
+    pub follow: bool,
+    /// How many of the newest to show
+    #[arg(long, value_name = "N", default_value_t = 50, value_parser = clap::value_parser!(u16).range(1..=1_000))]
+    pub limit: u16,
+    /// Only this agent's
+    #[arg(long, value_name = "NAME")]
+    pub agent: Option<String>,
+    /// Only this action's
+    #[arg(long, value_name = "NAME")]
+    pub action: Option<String>,
+    /// Only this outcome
+    #[arg(long, value_parser = crate::words::OUTCOMES)]
+    pub outcome: Option<String>,
+}
+
+#[derive(Subcommand)]
+pub enum ProjectChange {
+    /// Change a setting
+    #[command(subcommand)]
+    Set(Setting),
+}
+
+#[derive(Subcommand)]
+pub enum Setting {
+    /// Two tools that search and execute, or one tool for each action
+    ToolMode {
+        /// meta or direct
+        mode: ToolMode,
+    },
+    /// How many calls each agent of each user may make in a minute
+    RateLimit {
+        /// At least 1
+        #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+        calls_per_minute: u32,
+    },
+    /// What agents may do at all
+    AgentAccess {
+        /// full, read_only or off
+        access: AgentAccess,
+    },
+    /// Whether users who are not admins, and their agents, may add new services
+    UsersDefineApps(Switch),
+}
+
+#[derive(Subcommand)]
+pub enum Vault {
+    /// Add a master key, re-seal everything with it, and retire the old one
+    Rotate,
+}
+
+impl Command {
+    pub fn is_serve(&self) -> bool {
+        matches!(self, Self::Serve(_))
+    }
+}
+
+pub fn pair(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=').map(|(name, value)| (name.trim().into(), value.trim().into())).ok_or("write it as NAME=VALUE")
+}
+
+fn duration(text: &str) -> Result<Duration, &'static str> {
+    let text = text.trim().to_lowercase();
+    let units = [('s', 1), ('m', 60), ('h', 3_600), ('d', 86_400)];
+    let seconds = units
+        .into_iter()
+        .find_map(|(unit, each)| text.strip_suffix(unit)?.trim().parse::<u64>().ok()?.checked_mul(each));
+    seconds.map(Duration::from_secs).ok_or("write it as a number and s, m, h or d, such as 30d")
+}
+
+fn socket(text: &str) -> Result<SocketAddr, &'static str> {
+    text.trim()
+        .replace("localhost:", "127.0.0.1:")
+        .parse()
+        .map_err(|_| "write it as an IP address and a port, such as 127.0.0.1:7420")
+}

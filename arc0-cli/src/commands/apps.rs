@@ -1,0 +1,131 @@
+//! `arc0 apps` and `arc0 app`.
+
+use std::path::Path;
+
+use arc0_core::{AppInfo, ErrorCode, ExposeSecret, NewApp, OAuthClient, SecretString};
+use serde_json::{Value, json};
+
+use super::{Run, connect::numbered};
+use crate::{
+    arguments::App,
+    failure::{Failure, Result},
+    terminal::{read_input, stdin_lines, table},
+    words::{self, Known},
+};
+
+const MAX_FILE_BYTES: u64 = 1 << 20;
+
+impl Run {
+    pub(super) async fn apps(&self, query: &str) -> Result {
+        let (mut known, connections) =
+            (words::known(&self.host.project.apps().await?), self.host.user.connections().await?);
+        known.retain(|app| words::matches(query, &[&app.id, &app.name, &app.description]));
+        let is_connected =
+            |app: &Known| connections.iter().any(|own| own.app == app.id.as_str() && words::is_live(own));
+        let apps: Vec<Value> = known.iter().map(|app| json!({ "id": app.id, "name": app.name, "description": app.description, "kind": app.kind, "connected": is_connected(app) })).collect();
+        let rows = known.iter().map(|app| {
+            [
+                app.id.clone(),
+                app.kind.into(),
+                if is_connected(app) { "yes" } else { "" }.into(),
+                words::first_line(&app.description, 70),
+            ]
+        });
+        self.terminal.show(json!({ "apps": apps }), || {
+            table(
+                ["APP", "KIND", "CONNECTED", "WHAT"],
+                rows,
+                "None is known by that. `arc0 connect` also takes any service's address.",
+            )
+        });
+        Ok(())
+    }
+
+    pub(super) async fn app(&self, change: App) -> Result {
+        match change {
+            App::Add { file } => {
+                let new = NewApp::from_toml(&read_text(&file, MAX_FILE_BYTES).await?)?;
+                let app = self.host.project.add_app(new.trusted().in_place_of_hosts()).await?.app;
+                self.terminal
+                    .show(json!(app), || format!("Added {}. Connect it with `arc0 connect {}`.", app.name, app.id));
+            }
+            App::Remove { name } => {
+                self.host.project.remove_app(&name.to_lowercase()).await?;
+                self.terminal.show(json!({ "removed": name }), || format!("Removed {name}."));
+            }
+            App::SetClient { name, mut fields, stdin } => {
+                let app = match NewApp::preset(&name) {
+                    Ok(preset) if self.app_named(&name).await.is_err() => self.host.project.add_app(preset).await?.app,
+                    _ => self.app_named(&name).await?,
+                };
+                if app.redirect_url.is_none() {
+                    return Err(Failure::usage(format!("{} has no OAuth sign-in.", app.name))
+                        .hint(format!("Use `arc0 key {}`.", app.id)));
+                }
+                if stdin {
+                    let mut lines = stdin_lines(2).await?.into_iter();
+                    let id = lines.next().ok_or_else(|| {
+                        Failure::usage("Standard input was empty.").hint("Send the id and then the secret, one a line.")
+                    })?;
+                    self.set_client(
+                        &app,
+                        id.expose_secret().trim_start_matches('\u{FEFF}'),
+                        lines.next().unwrap_or_default(),
+                        &fields,
+                    )
+                    .await?;
+                } else {
+                    self.terminal
+                        .need_person("for the client", "Pass --stdin, and send the id and the secret, one a line.")?;
+                    self.ask_fields(&app, &mut fields).await?;
+                    self.ask_for_client(&app, &fields).await?;
+                }
+                self.terminal.show(json!(self.app_named(&name).await?), || {
+                    format!("{} has its OAuth client. Next: `arc0 connect {}`.", app.name, app.id)
+                });
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) async fn app_named(&self, name: &str) -> Result<AppInfo> {
+        let found =
+            self.host.project.apps().await?.into_iter().find(|app| app.id.as_str().eq_ignore_ascii_case(name.trim()));
+        found.ok_or_else(|| {
+            Failure::new(ErrorCode::NotFound, format!("The project has no app {name}."))
+                .hint(format!("Start with `arc0 connect {name}`."))
+        })
+    }
+
+    pub(super) async fn ask_for_client(&self, app: &AppInfo, fields: &[(String, String)]) -> Result {
+        self.terminal.say(format!(
+            "{} needs an OAuth client, which you register once:\n{}",
+            app.name,
+            numbered(&words::registration_steps(app))
+        ));
+        app.create_client_url.iter().for_each(super::sign_in::browse);
+        let id = self.terminal.line("Client ID", None).await?;
+        self.set_client(app, &id, self.terminal.hidden("Client secret").await?, fields).await
+    }
+
+    async fn set_client(&self, app: &AppInfo, id: &str, secret: SecretString, fields: &[(String, String)]) -> Result {
+        let client = OAuthClient::new(id.trim(), secret.expose_secret().trim());
+        let client = fields.iter().fold(client, |client, (name, value)| client.at(name, value));
+        Ok(self.host.project.set_oauth_client(app.id.as_str(), client).await?)
+    }
+}
+
+pub(super) async fn read_text(path: &Path, max_bytes: u64) -> Result<String> {
+    let bytes = read_input(path, max_bytes).await?;
+    if bytes.len() as u64 > max_bytes {
+        return Err(Failure::new(
+            ErrorCode::LimitExceeded,
+            format!("{} is larger than {} KiB.", path.display(), max_bytes >> 10),
+        ));
+    }
+    String::from_utf8(bytes).map_err(|error| Failure::of(format_args!("{} is not UTF-8", path.display()), error))
+}
+
+pub(super) fn text(object: &Value, field: &str) -> String {
+    object.get(field).and_then(Value::as_str).unwrap_or_default().into()
+}

@@ -1,0 +1,110 @@
+//! `actions`, `search` and `call`: what an agent would get.
+
+use std::path::Path;
+
+use arc0_core::{Agent, Content, Output};
+use serde_json::{Value, json};
+
+use super::{
+    Run,
+    apps::{read_text, text},
+};
+use crate::{
+    arguments::{As, Call},
+    failure::{Failure, Result},
+    terminal::{Printable, table},
+    words,
+};
+
+const MAX_ARGUMENT_BYTES: u64 = 4 << 20;
+
+impl Run {
+    pub(super) async fn actions(&self, app: Option<&str>, agent: &As) -> Result {
+        let actions = self.terminal.during("Listing", self.agent(agent).actions(app)).await?;
+        self.terminal.show(json!({ "actions": actions }), || {
+            listed(&actions, "There are none. `arc0 connections` shows what is connected.")
+        });
+        Ok(())
+    }
+
+    pub(super) async fn search(&self, query: &str, limit: u32, agent: &As) -> Result {
+        let found = self
+            .agent(agent)
+            .call("search_actions", json!({ "query": query, "limit": limit }))
+            .await?
+            .json()
+            .unwrap_or_default();
+        let actions = found.get("actions").and_then(Value::as_array).cloned().unwrap_or_default();
+        let note = text(&found, "note");
+        self.terminal.show(found, || listed(&actions, "Nothing matched."));
+        if !note.is_empty() && !self.terminal.json {
+            self.terminal.say(format!("An agent is also told: {note}"));
+        }
+        Ok(())
+    }
+
+    pub(super) async fn call(&self, call: Call) -> Result {
+        let (agent, arguments) = (self.agent(&call.agent), arguments(&call).await?);
+        let output =
+            self.terminal.during(format!("Calling {}", call.action), agent.call(call.action.trim(), arguments)).await?;
+        let mut texts =
+            output.content.iter().filter_map(|part| if let Content::Text(text) = part { Some(text) } else { None });
+        // JSON is printed as it came, so that no number loses a digit.
+        match texts
+            .next()
+            .filter(|first| serde_json::from_str::<serde::de::IgnoredAny>(first).is_ok() && files(&output).is_empty())
+        {
+            Some(json) => {
+                self.terminal.print_json(json.trim_end());
+                texts.for_each(|note| self.terminal.say(note));
+            }
+            None => {
+                self.terminal.show(json!({ "text": output.text(), "cut": output.cut, "files": files(&output) }), || {
+                    match files(&output).len() {
+                        0 => output.text(),
+                        count => {
+                            format!("{}\n[{count} more parts are not text. Pass --json to get them.]", output.text())
+                        }
+                    }
+                })
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn agent(&self, As { agent }: &As) -> Agent {
+        self.host.user.agent(agent).permissions(["execute", "connect"])
+    }
+}
+
+pub(super) async fn arguments(call: &Call) -> Result<Value> {
+    let text = match call.arguments.as_deref() {
+        None => return Ok(Value::Null),
+        Some("-") => read_text(Path::new("-"), MAX_ARGUMENT_BYTES).await?,
+        Some(text) => text.into(),
+    };
+    let not_json = |error| {
+        Failure::usage(format!("The arguments are not JSON: {error}."))
+            .hint("Quote them for your shell, as in '{\"name\": \"value\"}'.")
+    };
+    serde_json::from_str(text.trim_start_matches('\u{FEFF}')).map_err(not_json)
+}
+
+fn files(output: &Output) -> Vec<Value> {
+    let file = |part: &Content| match part {
+        Content::Image(blob) | Content::Audio(blob) | Content::File { blob, .. } => {
+            Some(json!({ "mimeType": blob.mime_type, "base64": blob.base64 }))
+        }
+        Content::Link { uri, name, .. } => Some(json!({ "uri": uri, "name": name })),
+        _ => None,
+    };
+    output.content.iter().filter_map(file).collect()
+}
+
+fn listed(actions: &[Value], empty: &str) -> Printable {
+    let rows = actions.iter().map(|action| {
+        let asks = if action.get("requiresApproval") == Some(&true.into()) { ", asks" } else { "" };
+        [text(action, "name"), text(action, "effect") + asks, words::first_line(&text(action, "description"), 70)]
+    });
+    table(["ACTION", "EFFECT", "WHAT"], rows, empty)
+}

@@ -1,0 +1,237 @@
+//! `arc0 connect`: from a name or an address to an app, and on to its connection.
+
+use std::path::Path;
+
+use arc0_core::{AppInfo, ErrorCode, MethodInfo, NewApp, Way, WayKind};
+use serde_json::json;
+
+use super::Run;
+use crate::{
+    arguments::{Connect, Whose},
+    failure::{Failure, Result},
+    host::account::Account,
+    terminal::read_input,
+    words,
+};
+
+const MAX_DOCUMENT_BYTES: u64 = 64 << 20;
+const ODDITIES_SHOWN: usize = 5;
+
+impl Run {
+    pub(super) async fn connect(&self, options: Connect) -> Result {
+        let app = self.app_to_connect(&options).await?;
+        let Connect { mut account, yes, .. } = options;
+        if let Some(existing) = self.labelled(&app, account.label.as_deref()).await? {
+            if existing.status != arc0_core::ConnectionStatus::Active {
+                return self.reconnect(&self.apply_switches(existing, &account).await?, yes).await;
+            }
+            self.terminal.say("It is connected already. To add another account, pass --label.");
+            self.show_connected(&self.apply_switches(existing, &account).await?, &app);
+            return Ok(());
+        }
+
+        let method = self.choose_method(&app, &account, yes).await?;
+        account.method = Some(method.id.clone());
+        let needs_client = !app.auth_methods.contains(&method.id);
+        if !method.signs_in
+            && method.keys.is_empty()
+            && app.fields.iter().all(|field| account.fields.iter().any(|(name, _)| *name == field.name))
+        {
+            self.show_connected(
+                &self
+                    .terminal
+                    .during(format!("Connecting {}", app.name), self.start(&app, &account).without_keys())
+                    .await?,
+                &app,
+            );
+            return Ok(());
+        }
+        if needs_client && (yes || !self.terminal.can_ask) {
+            let message =
+                format!("{} needs an OAuth client first.\n{}", app.name, numbered(&words::registration_steps(&app)));
+            return Err(Failure::new(ErrorCode::InvalidConfig, message)
+                .hint(format!("Then run `arc0 app set-client {}`, with --stdin in a script.", app.id)));
+        }
+        self.host.wishes().remember(&app, &account).await?;
+        if yes {
+            let link = self.start(&app, &account).await?;
+            return self
+                .print_link(json!({ "app": app.id, "label": account.label }), &link, (!method.signs_in).then_some(&app))
+                .await;
+        }
+        let how = if method.signs_in {
+            String::new()
+        } else {
+            format!(", or send the keys to `arc0 key {} --stdin`", app.id)
+        };
+        self.terminal.need_person(
+            if method.signs_in { "for the sign-in" } else { "for the keys" },
+            &format!("Pass --yes to get a link{how}."),
+        )?;
+
+        let settled = self.host.project.settings().await?.oauth_clients.remove(&app.id).filter(|_| method.signs_in);
+        account.fields.splice(0..0, settled.into_iter().flat_map(|client| client.fields));
+        self.ask_fields(&app, &mut account.fields).await?;
+        if needs_client {
+            self.ask_for_client(&app, &account.fields).await?;
+        }
+        let connection = match method.signs_in {
+            true => self.sign_in(&app, &self.start(&app, &account).await?, None).await?,
+            false => {
+                self.with_typed_keys(&app, &method, async |keys| self.start(&app, &account).with_keys(keys).await)
+                    .await?
+            }
+        };
+        self.host.wishes().forget(&app, account.label.as_deref()).await?;
+        self.show_connected(&connection, &app);
+        Ok(())
+    }
+
+    async fn app_to_connect(&self, options: &Connect) -> Result<AppInfo> {
+        let Connect { name, mcp_url, spec, api, .. } = options;
+        let new = match (mcp_url, spec, api) {
+            (Some(url), ..) => NewApp::mcp(name, url),
+            (_, Some(spec), api) => {
+                let is_file = !spec.contains("://")
+                    && (spec == "-"
+                        || Path::new(spec).exists()
+                        || !spec.contains('/')
+                        || spec.starts_with(['.', '/', '~']));
+                let new = if is_file {
+                    NewApp::openapi(name, read_input(Path::new(spec), MAX_DOCUMENT_BYTES).await?)
+                } else {
+                    NewApp::openapi_at(name, spec)
+                };
+                api.iter().fold(new, NewApp::base_url)
+            }
+            (_, _, Some(url)) => NewApp::api(name, url),
+            _ => return self.find_app(options).await,
+        };
+        self.add(new.trusted(), options).await
+    }
+
+    async fn find_app(&self, options: &Connect) -> Result<AppInfo> {
+        let found = self
+            .terminal
+            .during(format!("Looking for {}", options.name), self.host.project.find_trusted(&options.name))
+            .await?;
+        let (mut ways, known) = (found.ways, self.host.project.apps().await?);
+        let connected = self.host.user.connections().await?;
+        // An app that is in use here has been chosen already.
+        let is_chosen = |way: &Way| {
+            way.kind == WayKind::App
+                && (known.iter().any(|app| app.id == way.app.as_str() && app.is_projects)
+                    || connected.iter().any(|own| own.app == way.app.as_str() && words::is_live(own)))
+        };
+        match options.app {
+            Some(whose) => {
+                ways.retain(|way| way.kind == if whose == Whose::Host { WayKind::App } else { WayKind::OwnServer })
+            }
+            None if ways.iter().any(is_chosen) => ways.retain(|way| way.kind == WayKind::App),
+            None => {}
+        }
+        if options.app == Some(Whose::Host)
+            && known.iter().any(|app| app.is_projects && ways.iter().any(|way| app.id == way.app.as_str()))
+        {
+            return Err(Failure::usage("The project's own app has taken that name.")
+                .hint(format!("Disconnect it, and run `arc0 app remove {}`.", options.name)));
+        }
+        let described = |way: &Way| {
+            format!(
+                "{}: {}{}",
+                way.name,
+                words::way(way.kind),
+                way.url.as_ref().map(|url| format!(", at {url}")).unwrap_or_default()
+            )
+        };
+        let has_best = ways.first().is_some_and(|way| way.kind != WayKind::ThirdParty);
+        let way = if has_best && (ways.len() == 1 || options.yes) {
+            self.terminal.say(format!("Found {}", ways.first().map(described).unwrap_or_default()));
+            ways.swap_remove(0)
+        } else if !ways.is_empty() && !options.yes && self.terminal.can_ask {
+            self.terminal
+                .pick(
+                    &format!("Ways to connect {}:", options.name),
+                    ways.into_iter().map(|way| (described(&way), way)).collect(),
+                    has_best,
+                )
+                .await?
+        } else {
+            let listed: String =
+                ways.iter().map(described).chain(found.unreached).map(|line| format!("\n  {line}")).collect();
+            return Err(match has_best {
+                true => Failure::usage(format!("There is no terminal to ask which way:{listed}")).hint("Pass --yes for the first, or --app host or --app own."),
+                false => Failure::new(ErrorCode::NotFound, format!("No way in of {}'s own was found.{listed}", options.name))
+                    .hint("Name one: `arc0 connect NAME MCP_URL`, `--spec FILE_OR_URL` or `--api BASE_URL`. `arc0 apps` lists known names."),
+            });
+        };
+        match way.new_app {
+            Some(new) => self.add(new, options).await,
+            None if options.auth.is_some() => {
+                Err(Failure::usage(format!("{} has its own ways to take a key.", way.name))
+                    .hint("Leave --auth out, or pass --api or --spec too."))
+            }
+            None => self.app_named(&way.app).await,
+        }
+    }
+
+    async fn add(&self, new: NewApp, options: &Connect) -> Result<AppInfo> {
+        let new = options.auth.clone().into_iter().fold(new.in_place_of_hosts(), NewApp::auth);
+        let new = options.account.allowed_hosts.iter().try_fold(new, |new, host| new.allow_host(host))?;
+        let adding = self.host.project.add_app(if options.replace { new } else { new.unless_different() });
+        let added =
+            self.terminal.during(format!("Reading {}", options.name), adding).await.map_err(|error| {
+                match error.code() {
+                ErrorCode::RevisionConflict => Failure::from(error).hint(
+                    "Choose another name, or pass --replace. Connections whose address changes then need a reconnect.",
+                ),
+                _ if error.message().contains("not a public address") => {
+                    Failure::from(error).hint("If you trust it, pass --allow-host HOST:PORT.")
+                }
+                _ => error.into(),
+            }
+            })?;
+        for oddity in added.oddities.iter().take(ODDITIES_SHOWN) {
+            self.terminal.say(format!(
+                "{} {}: {}",
+                if oddity.skipped { "Left out" } else { "Partly unchecked:" },
+                oddity.place,
+                oddity.problem
+            ));
+        }
+        if added.oddities.len() > ODDITIES_SHOWN {
+            self.terminal.say(format!("And {} more like those.", added.oddities.len() - ODDITIES_SHOWN));
+        }
+        Ok(added.app)
+    }
+
+    /// Those that work as things stand come first.
+    async fn choose_method(&self, app: &AppInfo, account: &Account, yes: bool) -> Result<MethodInfo> {
+        let mut methods = app.methods.clone();
+        methods
+            .retain(|method| account.method.as_ref().is_none_or(|asked| method.id.eq_ignore_ascii_case(asked.trim())));
+        methods.sort_by_key(|method| !app.auth_methods.contains(&method.id));
+        if methods.len() > 1 && !yes && self.terminal.can_ask {
+            return self
+                .terminal
+                .pick(
+                    "How do you want to connect?",
+                    methods.into_iter().map(|method| (words::method(app, &method), method)).collect(),
+                    true,
+                )
+                .await;
+        }
+        let unknown = || {
+            Failure::usage(format!(
+                "{} has no such method. It has: {}.",
+                app.name,
+                words::joined(app.methods.iter().map(|method| &method.id))
+            ))
+        };
+        methods.into_iter().next().ok_or_else(unknown)
+    }
+}
+
+pub(super) fn numbered(steps: &[String]) -> String {
+    steps.iter().zip(1..).map(|(step, number)| format!("  {number}. {step}")).collect::<Vec<_>>().join("\n")
+}

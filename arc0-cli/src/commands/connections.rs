@@ -1,0 +1,216 @@
+//! Listing, showing, changing and ending connections.
+
+use arc0_core::{AppInfo, ConnectionInfo, ErrorCode};
+use serde_json::json;
+
+use super::Run;
+use crate::{
+    arguments::{Change, Which},
+    failure::{Failure, Result},
+    host::account::Account,
+    terminal::{Printable, facts, table},
+    words::{self, has_label, is_live, joined},
+};
+
+impl Run {
+    pub(super) async fn connections(&self, all: bool) -> Result {
+        let mut connections = if all && self.only_user.is_none() {
+            self.host.project.connections().await?
+        } else {
+            self.host.user.connections().await?
+        };
+        connections.retain(|connection| all || is_live(connection));
+        let rows = connections.iter().map(|own| {
+            let owner = own.owner.user().map_or(own.owner.to_string(), ToString::to_string);
+            [
+                own.app.to_string(),
+                joined(&own.label),
+                words::status(own).into(),
+                joined(&own.account),
+                words::access(own),
+                owner,
+            ]
+        });
+        let head = ["APP", "LABEL", "STATUS", "SIGNED IN AS", "ACCESS", "OWNER"];
+        self.terminal.show(json!({ "connections": connections }), || {
+            table(head, rows, "Nothing is connected. Try `arc0 connect NAME`.")
+        });
+        Ok(())
+    }
+
+    pub(super) async fn connection(&self, which: &Which, change: Option<Change>) -> Result {
+        let connection = self.one_connection(which).await?;
+        let edit = self.host.user.edit(&connection.id);
+        let connection = match change {
+            None => connection,
+            Some(Change::ReadOnly(switch)) => edit.read_only(switch.on).await?,
+            Some(Change::AllowWrite(switch)) => edit.allow_writes(switch.on).await?,
+            Some(Change::Tool { switch, tools }) if switch.on => {
+                edit.tools_on(tools.iter().flat_map(|tools| words::list(tools))).await?
+            }
+            Some(Change::Tool { tools, .. }) => {
+                edit.tools_off(tools.iter().flat_map(|tools| words::list(tools))).await?
+            }
+            Some(Change::Describe { text }) => edit.description(if text.trim() == "-" { "" } else { &text }).await?,
+            Some(Change::Tags { tags }) => edit.tags(words::list(&tags)).await?,
+            Some(Change::Agents { agents }) if agents.trim() == "-" => edit.all_agents().await?,
+            Some(Change::Agents { agents }) => edit.only_agents(words::list(&agents)).await?,
+        };
+        self.terminal.show(json!(connection), || described(&connection));
+        Ok(())
+    }
+
+    pub(super) async fn rename(&self, which: &Which, new: &str) -> Result {
+        let renamed = self
+            .host
+            .user
+            .rename(self.one_connection(which).await?.id, Some(new).filter(|new| new.trim() != "-"))
+            .await?;
+        self.terminal.show(json!(renamed), || {
+            format!("It is now {}. Its tools' names have changed with it.", words::title(&renamed))
+        });
+        Ok(())
+    }
+
+    pub(super) async fn reconnect(&self, connection: &ConnectionInfo, yes: bool) -> Result {
+        let (app, renewal) =
+            (self.app_named(connection.app.as_str()).await?, || self.host.user.reconnect(&connection.id));
+        let by_key = app.methods.iter().find(|method| method.id == connection.auth_method && !method.signs_in);
+        let renewed = match by_key {
+            Some(method) if method.keys.is_empty() => renewal().with_keys([("", ""); 0]).await?,
+            _ if yes => {
+                return self
+                    .print_link(
+                        json!({ "app": app.id, "connectionId": connection.id }),
+                        &renewal().await?,
+                        by_key.map(|_| &app),
+                    )
+                    .await;
+            }
+            _ => {
+                self.terminal.need_person(
+                    "for the sign-in or the keys",
+                    "Pass --yes to get a link, or send keys to `arc0 key --stdin`.",
+                )?;
+                match by_key {
+                    Some(method) => {
+                        self.with_typed_keys(&app, method, async |keys| renewal().with_keys(keys).await).await?
+                    }
+                    None => self.sign_in(&app, &renewal().await?, Some(connection)).await?,
+                }
+            }
+        };
+        self.show_connected(&renewed, &app);
+        Ok(())
+    }
+
+    pub(super) async fn disconnect(&self, which: &Which, yes: bool) -> Result {
+        let connection = match which.label {
+            Some(_) => self.one_connection(which).await?,
+            None => sole(which, self.live_named(&which.name).await?)?,
+        };
+        let title = words::title(&connection);
+        if !yes {
+            self.terminal.need_person(&format!("whether to disconnect {title}"), "Pass --yes.")?;
+            let account =
+                connection.account.as_ref().map(|account| format!(", signed in as {account}")).unwrap_or_default();
+            if !self.terminal.confirm(&format!("Disconnect {title}{account}?")).await? {
+                return Err(Failure::new(ErrorCode::ConfirmationRequired, "Nothing was disconnected."));
+            }
+        }
+        let ending = async {
+            self.host.user.revoke(&connection.id).await?;
+            // No server may be running to do this. If it fails, the connection is blocked all the same.
+            if self.host.server.is_own {
+                let _ = self.host.arc0.work().await;
+            }
+            self.host.user.connection(&connection.id).await
+        };
+        let ended = self.terminal.during(format!("Disconnecting {title}"), ending).await?;
+        let rest = words::at_the_service(&ended);
+        self.terminal.show(json!(ended), || format!("Disconnected {title}. {rest}"));
+        Ok(())
+    }
+
+    /// With no label: the only one, or else the one that has none.
+    pub(super) async fn one_connection(&self, which: &Which) -> Result<ConnectionInfo> {
+        let mut all = self.live_named(&which.name).await?;
+        if which.label.is_some() || (all.len() > 1 && all.iter().any(|own| own.label.is_none())) {
+            all.retain(|own| has_label(own, which.label.as_deref()));
+        }
+        sole(which, all)
+    }
+
+    pub(super) async fn only_or_unlabelled(&self, app: &AppInfo) -> Result<Option<ConnectionInfo>> {
+        if self.live_named(app.id.as_str()).await?.is_empty() {
+            return Ok(None);
+        }
+        self.one_connection(&Which { name: app.id.to_string(), label: None }).await.map(Some)
+    }
+
+    pub(super) async fn labelled(&self, app: &AppInfo, label: Option<&str>) -> Result<Option<ConnectionInfo>> {
+        Ok(self.live_named(app.id.as_str()).await?.into_iter().find(|own| has_label(own, label)))
+    }
+
+    /// `--read-only` and `--allow-write`, for a connection that was there already.
+    pub(super) async fn apply_switches(&self, connection: ConnectionInfo, account: &Account) -> Result<ConnectionInfo> {
+        Ok(match self.host.user.edit(&connection.id) {
+            edit if account.read_only && !connection.controls.read_only => edit.read_only(true).await?,
+            edit if account.allow_write && !connection.allow_writes => edit.allow_writes(true).await?,
+            _ => connection,
+        })
+    }
+
+    pub(super) fn show_connected(&self, connection: &ConnectionInfo, app: &AppInfo) {
+        let account = connection.account.as_ref().map(|account| format!(" as {account}")).unwrap_or_default();
+        self.terminal.show(json!(connection), || {
+            format!("Connected {}{account}: {}.", words::title(connection), words::access(connection))
+        });
+        if app.hides_writes && !connection.allow_writes && !connection.controls.read_only {
+            self.terminal
+                .say(format!("To let agents change data, run `arc0 connection {} allow-write on`.", connection.id));
+        }
+        self.terminal.say("Next, `arc0 endpoint` gives an agent its key, and `arc0 serve` runs the server.");
+    }
+
+    async fn live_named(&self, name: &str) -> Result<Vec<ConnectionInfo>> {
+        let mut all = self.host.user.connections().await?;
+        all.retain(|own| is_live(own) && (own.app.as_str().eq_ignore_ascii_case(name.trim()) || own.id == name.trim()));
+        Ok(all)
+    }
+}
+
+fn sole(which: &Which, mut found: Vec<ConnectionInfo>) -> Result<ConnectionInfo> {
+    if found.len() > 1 {
+        let labels = joined(found.iter().map(|own| own.label.as_ref().map_or("-", |label| label.as_str())));
+        return Err(Failure::usage(format!("There are several {} connections.", which.name))
+            .hint(format!("Pass --label with one of: {labels}")));
+    }
+    let label = which.label.as_ref().map(|label| format!(" with the label {label}")).unwrap_or_default();
+    found.pop().ok_or_else(|| {
+        Failure::new(ErrorCode::NotFound, format!("There is no {} connection{label}.", which.name))
+            .hint("`arc0 connections` lists them.")
+    })
+}
+
+fn described(connection: &ConnectionInfo) -> Printable {
+    let controls = &connection.controls;
+    Printable::heading(&words::title(connection)).then(facts([
+        ("Status", words::status(connection).into()),
+        ("Last error", joined(connection.renewal.as_ref().and_then(|renewal| renewal.last_error.as_ref()))),
+        ("Signed in as", joined(&connection.account)),
+        ("Settings", joined(connection.fields.iter().map(|(name, value)| format!("{name}={value}")))),
+        ("Access", words::access(connection)),
+        ("Tools off", joined(&controls.tools_off)),
+        (
+            "Agents",
+            controls
+                .agents
+                .as_ref()
+                .map_or("all".into(), |agents| if agents.is_empty() { "none".into() } else { joined(agents) }),
+        ),
+        ("Description", joined(&connection.description)),
+        ("Tags", joined(&connection.tags)),
+        ("Id", connection.id.to_string()),
+    ]))
+}

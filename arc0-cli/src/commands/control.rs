@@ -1,0 +1,132 @@
+//! `policy`, `approvals` and `project`.
+
+use arc0_core::{ApprovalDetails, ApprovalStatus, Explanation};
+use serde_json::json;
+
+use super::{Run, apps::read_text, calling::arguments};
+use crate::{
+    arguments::{Decision, Policy, ProjectChange, Setting},
+    failure::{Failure, Result},
+    terminal::{Printable, facts, table},
+    words::{self, joined},
+};
+
+const MAX_POLICY_BYTES: u64 = 512 << 10;
+
+impl Run {
+    pub(super) async fn policy(&self, command: Policy) -> Result {
+        let project = &self.host.project;
+        match command {
+            Policy::Set { file } => {
+                let policy = words::policy(&read_text(&file, MAX_POLICY_BYTES).await?)?;
+                project.set_policy(policy.clone()).await?;
+                self.terminal.show(json!(policy), || "The policy holds from the next call.");
+            }
+            Policy::Show => {
+                let policy = project.settings().await?.policy.unwrap_or_default();
+                let unset = "# No rules: reads and writes run, and destructive actions ask.";
+                self.terminal.show(json!(policy), || {
+                    Some(policy.to_toml()).filter(|text| !text.is_empty()).unwrap_or(unset.into())
+                });
+            }
+            Policy::Explain(call) => {
+                let explained = self.agent(&call.agent).explain(&call.action, arguments(&call).await?).await?;
+                self.terminal.show(json!(explained), || explanation(&explained));
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) async fn approvals(&self, decision: Option<Decision>) -> Result {
+        let approvals = self.host.project.approvals();
+        let decided = match decision {
+            Some(Decision::Approve { id }) => self.terminal.during("Running the call", approvals.approve(id)).await?,
+            Some(Decision::Deny { id }) => approvals.deny(id).await?,
+            None => {
+                let mut waiting = Vec::new();
+                for held in approvals.pending().await? {
+                    if self
+                        .only_user
+                        .as_ref()
+                        .is_none_or(|only| held.user.as_ref().is_some_and(|user| *user == only.as_str()))
+                    {
+                        waiting.push(approvals.get(&held.id).await?);
+                    }
+                }
+                let each = waiting.iter().map(|held| self.held(held));
+                self.terminal.show(json!({ "approvals": waiting }), || {
+                    each.reduce(|all, next| all.then("").then(next)).unwrap_or("No call is waiting.".into())
+                });
+                return Ok(());
+            }
+        };
+        if !matches!(decided.status, ApprovalStatus::Completed | ApprovalStatus::Denied) {
+            return Err(Failure::of_approval(&approvals.get(&decided.id).await?));
+        }
+        let outcome = if decided.status == ApprovalStatus::Denied {
+            "Denied. It never ran."
+        } else {
+            "Approved. It ran, and its agent can get the result."
+        };
+        self.terminal.show(json!(decided), || outcome);
+        Ok(())
+    }
+
+    pub(super) async fn project(&self, change: Option<ProjectChange>) -> Result {
+        let project = &self.host.project;
+        match change.map(|ProjectChange::Set(setting)| setting) {
+            Some(Setting::ToolMode { mode }) => project.set_tool_mode(mode).await?,
+            Some(Setting::RateLimit { calls_per_minute }) => project.set_rate_limit(calls_per_minute).await?,
+            Some(Setting::AgentAccess { access }) => project.set_agent_access(access).await?,
+            Some(Setting::UsersDefineApps(switch)) => project.set_users_define_apps(switch.on).await?,
+            None => {}
+        }
+        let (settings, id, url) = (project.settings().await?, &self.host.project_id, &self.host.server.public_url);
+        let json = json!({
+            "project": id,
+            "publicUrl": url,
+            "toolMode": settings.tool_mode,
+            "rateLimit": settings.calls_per_minute,
+            "agentAccess": settings.agent_access,
+            "usersDefineApps": settings.users_define_apps,
+        });
+        self.terminal.show(json, || {
+            facts([
+                ("project", id.clone()),
+                ("public URL", url.clone()),
+                ("tool-mode", settings.tool_mode.to_string()),
+                ("rate-limit", format!("{} calls a minute", settings.calls_per_minute)),
+                ("agent-access", settings.agent_access.to_string()),
+                ("users-define-apps", if settings.users_define_apps { "on" } else { "off" }.into()),
+            ])
+        });
+        Ok(())
+    }
+
+    fn held(&self, held: &ApprovalDetails) -> Printable {
+        let info = &held.info;
+        let about = facts([
+            ("Action", format!("{} ({})", info.call.action, info.call.effect)),
+            ("Agent", info.agent.to_string()),
+            ("User", joined(&info.user)),
+            ("Account", joined(&info.call.account)),
+            ("Held by", format!("{}, for the {}", joined(&info.call.rules), info.call.approver)),
+            ("Expires", joined(info.expires_at.map(|at| words::relative(at, self.host.arc0.now())))),
+        ]);
+        Printable::heading(info.id.as_str()).then(about).then(held.arguments_text())
+    }
+}
+
+fn explanation(explained: &Explanation) -> Printable {
+    let approver = explained.approver.map(|approver| format!(" the {approver}")).unwrap_or_default();
+    let verdict = format!(
+        "{}{approver}: {} ({}), by {}",
+        explained.decision,
+        explained.action,
+        explained.effect,
+        joined(&explained.rules)
+    );
+    let rows =
+        explained.considered.iter().map(|rule| [rule.name.clone(), rule.decision.to_string(), words::applies(rule)]);
+    Printable::heading(&verdict).then(table(["RULE", "SAYS", "APPLIES"], rows, "No rule speaks of it."))
+}

@@ -1,0 +1,133 @@
+//! `arc0 key`, and asking for an app's settings and keys. No key is ever read from the arguments.
+
+use arc0_core::{AppInfo, Connect, ConnectionInfo, ErrorCode, ExposeSecret, MethodInfo, SecretString};
+
+use super::Run;
+use crate::{
+    arguments::Key,
+    failure::{Failure, Result},
+    host::account::Account,
+    terminal::stdin_lines,
+};
+
+const TRIES: usize = 3;
+
+pub(super) type Keys = Vec<(String, SecretString)>;
+
+impl Run {
+    pub(super) async fn key(&self, Key { name, account, stdin }: Key) -> Result {
+        let app = self.app_named(&name).await?;
+        let wished = self.host.wishes().open(&app, &account).await?;
+        let is_new = wished.is_some();
+        let mut account = wished.unwrap_or(account);
+        let existing = match &account.label {
+            None if !is_new => self.only_or_unlabelled(&app).await?,
+            label => self.labelled(&app, label.as_deref()).await?,
+        };
+        let asked = existing.as_ref().map(|existing| &existing.auth_method).or(account.method.as_ref());
+        let mut methods = app.methods.iter().filter(|method| !method.signs_in && !method.keys.is_empty());
+        let method =
+            methods.clone().find(|method| Some(&method.id) == asked).or(methods.next().filter(|_| existing.is_none()));
+        let method = method.ok_or_else(|| {
+            Failure::usage(format!("{} takes no key here.", app.name))
+                .hint(format!("Use `arc0 connect {0}` or `arc0 reconnect {0}`.", app.id))
+        })?;
+        account.method = Some(method.id.clone());
+        if let Some(existing) = &existing {
+            if account.fields.iter().any(|(name, value)| {
+                existing.fields.get(name).is_none_or(|own| !own.ends_with(value.trim_end_matches('/')))
+            }) {
+                return Err(Failure::usage("A connection keeps its settings.").hint("Pass --label to make another."));
+            }
+            account.fields = existing.fields.clone().into_iter().collect();
+        }
+
+        let connection = if stdin {
+            let keys = self.piped_keys(&app, method, &mut account.fields).await?;
+            self.terminal.during("Checking", self.store_keys(&app, &account, existing.as_ref(), keys)).await?
+        } else {
+            self.terminal.need_person("for the keys", "Pass --stdin, and send them one a line.")?;
+            self.ask_fields(&app, &mut account.fields).await?;
+            self.with_typed_keys(&app, method, async |keys| {
+                self.store_keys(&app, &account, existing.as_ref(), keys).await
+            })
+            .await?
+        };
+        self.host.wishes().forget(&app, account.label.as_deref()).await?;
+        self.show_connected(&self.apply_switches(connection, &account).await?, &app);
+        Ok(())
+    }
+
+    pub(super) fn start(&self, app: &AppInfo, account: &Account) -> Connect {
+        account.start(&self.host.user, app, true)
+    }
+
+    pub(super) async fn ask_fields(&self, app: &AppInfo, given: &mut Vec<(String, String)>) -> Result {
+        for field in &app.fields {
+            if given.iter().all(|(name, _)| *name != field.name) {
+                field.help.iter().for_each(|help| self.terminal.say(help));
+                given.push((field.name.clone(), self.terminal.line(&field.label, field.default.as_deref()).await?));
+            }
+        }
+        Ok(())
+    }
+
+    /// Asks again if the service refuses what was typed.
+    pub(super) async fn with_typed_keys(
+        &self,
+        app: &AppInfo,
+        method: &MethodInfo,
+        store: impl AsyncFn(Keys) -> arc0_core::Result<ConnectionInfo>,
+    ) -> Result<ConnectionInfo> {
+        method.instructions.iter().for_each(|instructions| self.terminal.say(instructions));
+        if app.fields.is_empty() && !app.base_urls.is_empty() {
+            self.terminal.say(format!("The key is stored encrypted, and sent only to {}", app.base_urls.join(" and ")));
+        }
+        let mut tries = 1;
+        loop {
+            let mut keys = Keys::new();
+            for key in &method.keys {
+                key.help.iter().for_each(|help| self.terminal.say(help));
+                keys.push((key.name.clone(), self.terminal.hidden(&key.label).await?));
+            }
+            let is_mistyped = |error: &arc0_core::Error| {
+                error.code() == ErrorCode::KeyRejected
+                    || method.keys.iter().any(|key| error.detail("field").is_some_and(|name| *name == *key.name))
+            };
+            match self.terminal.during(format!("Checking with {}", app.name), store(keys)).await {
+                Err(error) if is_mistyped(&error) && tries < TRIES => self.terminal.say(error.message()),
+                outcome => return Ok(outcome?),
+            }
+            tries += 1;
+        }
+    }
+
+    async fn piped_keys(&self, app: &AppInfo, method: &MethodInfo, fields: &mut Vec<(String, String)>) -> Result<Keys> {
+        let missing: Vec<_> =
+            app.fields.iter().filter(|field| fields.iter().all(|(name, _)| *name != field.name)).collect();
+        let lines = stdin_lines(missing.len() + method.keys.len()).await?;
+        if lines.len() < missing.len() + method.keys.iter().filter(|key| !key.optional).count() {
+            let wanted = missing.iter().map(|field| &field.label).chain(method.keys.iter().map(|key| &key.label));
+            return Err(Failure::new(ErrorCode::InvalidArguments, "Standard input ended too soon.")
+                .hint(format!("Send these, one a line: {}.", crate::words::joined(wanted))));
+        }
+        let mut lines = lines.into_iter();
+        fields.extend(missing.iter().zip(&mut lines).map(|(field, line)| {
+            (field.name.clone(), line.expose_secret().trim_start_matches('\u{FEFF}').trim().into())
+        }));
+        Ok(method.keys.iter().map(|key| key.name.clone()).zip(lines).collect())
+    }
+
+    async fn store_keys(
+        &self,
+        app: &AppInfo,
+        account: &Account,
+        existing: Option<&ConnectionInfo>,
+        keys: Keys,
+    ) -> arc0_core::Result<ConnectionInfo> {
+        match existing {
+            Some(existing) => self.host.user.reconnect(&existing.id).with_keys(keys).await,
+            None => self.start(app, account).with_keys(keys).await,
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! One file for each subject.
+
+mod agents;
+mod apps;
+mod audit;
+mod calling;
+mod connect;
+mod connections;
+mod control;
+mod keys;
+mod serve;
+mod sign_in;
+mod vault;
+
+use std::time::Duration;
+
+use arc0_core::ErrorCode;
+use clap::CommandFactory;
+
+use crate::{
+    arguments::{Arguments, Command, Global, Vault},
+    failure::{Failure, Result},
+    host::Host,
+    terminal::Terminal,
+};
+
+/// Longer than a call may take.
+const DRAIN_LIMIT: Duration = Duration::from_secs(40);
+
+/// One run of a command.
+struct Run {
+    host: Host,
+    terminal: Terminal,
+    /// Set if `--user` was passed. Lists are then that user's alone.
+    only_user: Option<String>,
+}
+
+pub async fn run(global: &Global, command: Command, terminal: Terminal) -> Result {
+    let mut stop = Stop::listen()?;
+    let command = match command {
+        Command::Serve(options) => return serve::serve(global, options, terminal, stop).await,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "arc0", &mut script);
+            let script = String::from_utf8_lossy(&script);
+            terminal.show(serde_json::json!({ "script": script }), || &script);
+            return Ok(());
+        }
+        command => command,
+    };
+    let runs_until_stopped = matches!(&command, Command::Audit(audit) if audit.follow);
+    let stopped = || Failure::new(ErrorCode::Unavailable, "Stopped before it was done.");
+    let host = tokio::select! {
+        host = Host::open(global, None) => host?,
+        () = stop.signal() => return Err(stopped()),
+    };
+    let run = Run { host, terminal, only_user: global.user.clone() };
+    let outcome = tokio::select! {
+        outcome = run.dispatch(command) => outcome,
+        () = stop.signal() => if runs_until_stopped { Ok(()) } else { Err(stopped()) },
+    };
+    stop.drain(run.host.arc0.shutdown()).await;
+    outcome
+}
+
+impl Run {
+    async fn dispatch(&self, command: Command) -> Result {
+        match command {
+            Command::Connect(options) => self.connect(options).await,
+            Command::Key(options) => self.key(options).await,
+            Command::Endpoint(options) => self.endpoint(options).await,
+            Command::Open { print, admin } => self.open(print, admin).await,
+            Command::Connections { all } => self.connections(all).await,
+            Command::Connection { which, change } => self.connection(&which, change).await,
+            Command::Rename { which, new } => self.rename(&which, &new).await,
+            Command::Reconnect { which, yes } => self.reconnect(&self.one_connection(&which).await?, yes).await,
+            Command::Disconnect { which, yes } => self.disconnect(&which, yes).await,
+            Command::Apps { query } => self.apps(&query.join(" ")).await,
+            Command::App(change) => self.app(change).await,
+            Command::Actions { app, agent } => self.actions(app.as_deref(), &agent).await,
+            Command::Search { query, limit, agent } => self.search(&query.join(" "), limit, &agent).await,
+            Command::Call(call) => self.call(call).await,
+            Command::Agents { change } => self.agents(change).await,
+            Command::Policy(command) => self.policy(command).await,
+            Command::Approvals { decision } => self.approvals(decision).await,
+            Command::Audit(options) => self.audit(options).await,
+            Command::Project { change } => self.project(change).await,
+            Command::Vault(Vault::Rotate) => self.rotate().await,
+            Command::Serve(_) | Command::Completions { .. } => Ok(()),
+        }
+    }
+}
+
+/// SIGINT and SIGTERM.
+struct Stop {
+    #[cfg(unix)]
+    signals: [tokio::signal::unix::Signal; 2],
+}
+
+impl Stop {
+    fn listen() -> Result<Self> {
+        #[cfg(unix)]
+        use tokio::signal::unix::{SignalKind, signal};
+        #[cfg(unix)]
+        let listen = |kind| signal(kind).map_err(|error| Failure::of("Signals can't be heard", error));
+        Ok(Self {
+            #[cfg(unix)]
+            signals: [listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?],
+        })
+    }
+
+    async fn signal(&mut self) {
+        #[cfg(unix)]
+        {
+            let [interrupt, terminate] = &mut self.signals;
+            tokio::select! {
+                _ = interrupt.recv() => {}
+                _ = terminate.recv() => {}
+            }
+        }
+        #[cfg(not(unix))]
+        let _ = tokio::signal::ctrl_c().await;
+    }
+
+    /// Lets what is under way finish, unless another signal comes.
+    async fn drain(&mut self, finishing: impl Future<Output = ()>) {
+        tokio::select! {
+            _ = tokio::time::timeout(DRAIN_LIMIT, finishing) => {}
+            () = self.signal() => {}
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! `arc0 serve`.
+
+use std::net::{Ipv4Addr, SocketAddr};
+
+use arc0_core::Builder;
+use axum::{Json, Router, http::StatusCode, routing::get, serve::ListenerExt};
+use serde_json::json;
+use tokio::{net::TcpListener, sync::oneshot, task::JoinHandle};
+
+use super::Stop;
+use crate::{
+    arguments::{Global, Serve},
+    dashboard,
+    failure::{Failure, Result},
+    host::{Host, Serving},
+    terminal::{Terminal, facts},
+};
+
+/// An HTTP server that is running.
+pub struct Listening {
+    stop: oneshot::Sender<()>,
+    task: JoinHandle<std::io::Result<()>>,
+}
+
+pub(super) async fn serve(global: &Global, options: Serve, terminal: Terminal, mut stop: Stop) -> Result {
+    let unusable = |error| {
+        Failure::of(format_args!("{} can't be listened on", options.listen), error)
+            .hint("Is arc0 running already? If not, pass another --listen.")
+    };
+    let listener = TcpListener::bind(options.listen).await.map_err(unusable)?;
+    let listen = listener.local_addr().map_err(unusable)?;
+    let reached_at =
+        if listen.ip().is_unspecified() { SocketAddr::from((Ipv4Addr::LOCALHOST, listen.port())) } else { listen };
+    if options.public_url.is_none() && !reached_at.ip().is_loopback() {
+        return Err(Failure::usage("People would type keys into pages on plain http.")
+            .hint("Put HTTPS in front, and pass its address as --public-url."));
+    }
+    let customize = |builder: Builder| match options.client_ip_header.clone() {
+        // A proxy adds the address that it saw at the end.
+        Some(name) => builder.client_address(move |request| {
+            request.headers.get_all(&name).iter().next_back()?.to_str().ok()?.rsplit(',').next()?.trim().parse().ok()
+        }),
+        None => builder,
+    };
+    let public_url = options.public_url.clone().unwrap_or(format!("http://{reached_at}"));
+    let host = tokio::select! {
+        host = Host::open(global, Some(Serving { listen, public_url, customize: &customize })) => host?,
+        () = stop.signal() => return Ok(()),
+    };
+
+    let server = Listening::start(listener, &host);
+    let (url, mcp) = (&host.server.public_url, format!("{}/mcp", host.server.public_url));
+    if terminal.json {
+        terminal.print_json(&json!({ "url": url, "listen": listen, "mcp": mcp }).to_string());
+    } else {
+        terminal.print(facts([
+            ("Listening on", listen.to_string()),
+            ("MCP", mcp),
+            ("Dashboard", format!("{url}/dashboard, entered by `arc0 open --admin`")),
+        ]));
+    }
+    if !host.server.is_own {
+        terminal
+            .say("This database is another program's, so refreshes and clean-ups in the background are left to that.");
+    }
+    stop.signal().await;
+    terminal.say("Finishing the calls under way.");
+    stop.drain(async {
+        server.finish().await;
+        host.arc0.shutdown().await;
+    })
+    .await;
+    Ok(())
+}
+
+impl Listening {
+    pub fn start(listener: TcpListener, host: &Host) -> Self {
+        let arc0 = host.arc0.clone();
+        let health = get(async move || {
+            let health = arc0.health().await;
+            (if health.is_ready() { StatusCode::OK } else { StatusCode::SERVICE_UNAVAILABLE }, Json(health))
+        });
+        let mut router =
+            Router::new().route("/healthz", health.clone()).merge(dashboard::routes(host)).merge(host.arc0.router());
+        if !host.sessions.prefix().is_empty() {
+            router = router.route(&format!("{}/healthz", host.sessions.prefix()), health);
+        }
+        let (stop, stopped) = oneshot::channel();
+        let server = axum::serve(listener.tap_io(|socket| _ = socket.set_nodelay(true)), router);
+        Self { stop, task: tokio::spawn(server.with_graceful_shutdown(async { _ = stopped.await }).into_future()) }
+    }
+
+    /// Takes no new requests, and waits for those under way.
+    pub async fn finish(self) {
+        drop(self.stop);
+        let _ = self.task.await;
+    }
+}

@@ -1,0 +1,51 @@
+//! The audit log.
+
+use std::time::Duration;
+
+use arc0_core::{AuditEntry, AuditFilter};
+use askama::Template;
+use axum::response::Response;
+
+use super::{
+    chart::Chart,
+    visit::{PAGE_ROWS, Visit},
+};
+use crate::{failure::Result, words};
+
+/// In hours. The second is the usual one.
+const RANGES: [(&str, u32); 4] = [("Last hour", 1), ("Last 24 hours", 24), ("Last 7 days", 168), ("Last 30 days", 720)];
+
+#[derive(Template)]
+#[template(path = "audit.html")]
+struct Page<'a> {
+    visit: &'a Visit,
+    hours: u32,
+    chart: Chart,
+    entries: Vec<AuditEntry>,
+    older: Option<String>,
+}
+
+pub(super) async fn page(visit: Visit) -> Response {
+    visit.show(load(&visit).await)
+}
+
+async fn load(visit: &Visit) -> Result<Page<'_>> {
+    let given = |name: &str| Some(visit.asked(name).to_owned()).filter(|value| !value.is_empty());
+    let hours =
+        RANGES.iter().map(|(_, hours)| *hours).find(|hours| hours.to_string() == visit.asked("hours")).unwrap_or(24);
+    let (now, span) = (visit.arc0().now(), Duration::from_secs(3_600) * hours);
+    let filter = AuditFilter {
+        user: if visit.session.admin { given("user") } else { Some(visit.session.user.clone()) },
+        agent: given("agent"),
+        action: given("action"),
+        outcome: given("outcome"),
+        connection: given("connection"),
+        since: Some(now - span),
+        ..AuditFilter::default()
+    };
+    let chart = Chart::count(&visit.project, filter.clone(), now, span).await?;
+    let mut entries = visit.project.audit(&AuditFilter { before_id: given("before"), ..filter }, PAGE_ROWS + 1).await?;
+    let has_more = entries.drain(entries.len().min(PAGE_ROWS)..).next().is_some();
+    let older = entries.last().filter(|_| has_more).map(|last| visit.link("before", &last.id));
+    Ok(Page { visit, hours, chart, entries, older })
+}

@@ -1,0 +1,70 @@
+//! The first page: the visitor's connections.
+
+use arc0_core::{AppInfo, ConnectionInfo};
+use askama::Template;
+use axum::response::{IntoResponse, Redirect, Response};
+use url::form_urlencoded::byte_serialize;
+
+use super::visit::Visit;
+use crate::{failure::Result, host::account::Account, words};
+
+#[derive(Template)]
+#[template(path = "connections.html")]
+struct Page<'a> {
+    visit: &'a Visit,
+    own: Vec<Row>,
+    shared: Vec<Row>,
+    /// What `arc0 connect` began, and the button that finishes it.
+    unfinished: Vec<(AppInfo, &'static str)>,
+}
+
+pub(super) struct Row {
+    pub info: ConnectionInfo,
+    pub name: String,
+    /// Its page, if the visitor may open that.
+    pub href: Option<String>,
+}
+
+pub(super) async fn page(visit: Visit) -> Response {
+    // A hosted page comes back with this.
+    match (visit.asked("arc0_status"), byte_serialize(visit.asked("arc0_connection").as_bytes()).collect::<String>()) {
+        ("connected", id) => Redirect::to(&format!("{}/connections/{id}?done=connected", visit.root)).into_response(),
+        _ => visit.show(load(&visit).await),
+    }
+}
+
+async fn load(visit: &Visit) -> Result<Page<'_>> {
+    let (apps, mut unfinished) = (visit.project.apps().await?, Vec::new());
+    for app in &apps {
+        if let Some(wish) = visit.wishes().open(app, &Account::default()).await? {
+            let signs_in = app.methods.iter().any(|method| method.signs_in && wish.method.as_ref() == Some(&method.id));
+            unfinished.push((app.clone(), if signs_in { "Sign in" } else { "Add key" }));
+        }
+    }
+    let mut shared = visit.user.shared_connections().await?;
+    if visit.session.admin {
+        shared.retain(|connection| connection.owner.user().is_some());
+        shared.extend(visit.project.common_connections().await?);
+    }
+    Ok(Page {
+        visit,
+        own: rows(visit, &apps, visit.user.connections().await?),
+        shared: rows(visit, &apps, shared),
+        unfinished,
+    })
+}
+
+pub(super) fn rows(visit: &Visit, apps: &[AppInfo], connections: Vec<ConnectionInfo>) -> Vec<Row> {
+    let row = |info: ConnectionInfo| {
+        let query = info.owner.user().and_then(|owner| match *owner == visit.session.user.as_str() {
+            true => Some(String::new()),
+            false => visit
+                .session
+                .admin
+                .then(|| format!("?owner={}", byte_serialize(owner.as_str().as_bytes()).collect::<String>())),
+        });
+        let name = apps.iter().find(|app| app.id == info.app).map_or(info.app.to_string(), |app| app.name.clone());
+        Row { href: query.map(|query| format!("{}/connections/{}{query}", visit.root, info.id)), name, info }
+    };
+    connections.into_iter().filter(words::is_live).map(row).collect()
+}

@@ -1,0 +1,82 @@
+//! The dashboard. Each page is one handler, which shows it and takes its forms.
+
+mod access;
+mod approvals;
+mod audit;
+mod chart;
+mod connect;
+mod connection;
+mod connections;
+mod entrance;
+mod finding;
+mod mcp;
+mod policy;
+mod users;
+mod visit;
+
+use arc0_core::Arc0;
+use axum::{
+    Router,
+    http::{HeaderValue, header},
+    middleware,
+    response::{Redirect, Response},
+    routing::get,
+};
+
+use crate::host::{Host, records::Records, sessions::Sessions};
+
+/// No `form-action`: Chromium applies it to each redirect after a form, and so to a provider's sign-in.
+const CONTENT_POLICY: &str =
+    "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; base-uri 'none'; frame-ancestors 'none'";
+
+#[derive(Clone)]
+struct Dashboard {
+    arc0: Arc0,
+    records: Records,
+    sessions: Sessions,
+}
+
+pub fn routes(host: &Host) -> Router {
+    let (prefix, home) = (host.sessions.prefix(), host.sessions.page(""));
+    let at = |route: &str| format!("{prefix}/dashboard{route}");
+    let to_home = get(async move || Redirect::to(home.path()));
+    let file = |kind: &'static str, text: &'static str| get(async move || ([(header::CONTENT_TYPE, kind)], text));
+    Router::new()
+        .route(&format!("{prefix}/"), to_home.clone())
+        .route(&at("/"), to_home)
+        .route(&at(""), get(connections::page))
+        .route(&at("/connect"), get(finding::page).post(finding::page))
+        .route(&at("/connect/{app}"), get(connect::page).post(connect::page))
+        .route(&at("/connections/{id}"), get(connection::page).post(connection::page))
+        .route(&at("/mcp"), get(mcp::page).post(mcp::page))
+        .route(&at("/access"), get(access::page).post(access::page))
+        .route(&at("/approvals"), get(approvals::page).post(approvals::page))
+        .route(&at("/audit"), get(audit::page))
+        .route(&at("/users"), get(users::list))
+        .route(&at("/user"), get(users::one).post(users::one))
+        .route(&at("/policy"), get(policy::page).post(policy::page))
+        .route(&at("/enter/{ticket}"), get(entrance::enter))
+        .route(&at("/sign-in"), get(entrance::sign_in))
+        .route(&at("/sign-out"), axum::routing::post(entrance::sign_out))
+        .route(&at("/style.css"), file("text/css; charset=utf-8", include_str!("../../assets/style.css")))
+        .route(&at("/script.js"), file("text/javascript; charset=utf-8", include_str!("../../assets/script.js")))
+        .route(&at("/icon.svg"), file("image/svg+xml", include_str!("../../assets/icon.svg")))
+        .route_layer(middleware::map_response(protect))
+        .with_state(Dashboard {
+            arc0: host.arc0.clone(),
+            records: host.records.clone(),
+            sessions: host.sessions.clone(),
+        })
+}
+
+async fn protect(mut response: Response) -> Response {
+    let headers = [
+        (header::CONTENT_SECURITY_POLICY, CONTENT_POLICY),
+        (header::CACHE_CONTROL, "no-store"),
+        (header::REFERRER_POLICY, "no-referrer"),
+        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        (header::X_FRAME_OPTIONS, "DENY"),
+    ];
+    response.headers_mut().extend(headers.map(|(name, value)| (name, HeaderValue::from_static(value))));
+    response
+}

@@ -1,0 +1,61 @@
+use arc0_core::{ApprovalDetails, Error, ErrorCode};
+
+pub type Result<T = (), E = Failure> = std::result::Result<T, E>;
+
+/// Why a command stopped, and what to do next.
+#[derive(Debug)]
+pub struct Failure {
+    pub error: Error,
+    pub hint: Option<String>,
+    pub is_usage: bool,
+}
+
+impl Failure {
+    pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
+        Error::new(code, message).into()
+    }
+
+    /// Something outside arc0, such as a file or a port.
+    pub fn of(what: impl std::fmt::Display, cause: impl std::fmt::Display) -> Self {
+        Self::new(ErrorCode::InvalidConfig, format!("{what}: {cause}"))
+    }
+
+    /// The command can't go on as it was typed.
+    pub fn usage(message: impl Into<String>) -> Self {
+        Self { is_usage: true, ..Self::new(ErrorCode::InvalidArguments, message) }
+    }
+
+    /// It was neither run to its end nor denied.
+    pub fn of_approval(approval: &ApprovalDetails) -> Self {
+        let (status, why) = (approval.info.status, approval.failure.as_deref().unwrap_or_default());
+        Error::new(ErrorCode::ProviderError, format!("The call's status is {status}. {why}").trim_end())
+            .with_detail("status", status)
+            .into()
+    }
+
+    pub fn hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: Some(hint.into()), ..self }
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        let detail = |name: &str| Some(error.detail(name)?.as_str()?.to_owned());
+        let hint = match error.code() {
+            ErrorCode::UnknownAction => {
+                Some("`arc0 search` finds an action, and `arc0 connections` shows what is connected.".into())
+            }
+            ErrorCode::ApprovalRequired => detail("approvalId")
+                .map(|id| format!("Run `arc0 approvals approve {id}`, and then call again for the result.")),
+            ErrorCode::ReconnectRequired => detail("connectionId").map(|id| format!("Run `arc0 reconnect {id}`.")),
+            ErrorCode::ReadOnly | ErrorCode::ToolDisabled => {
+                detail("connectionId").map(|id| format!("`arc0 connection {id}` shows its switches."))
+            }
+            ErrorCode::PolicyDenied => Some("`arc0 policy explain` says why.".into()),
+            _ => detail("providerMessage")
+                .map(|said| format!("The service said: {said}"))
+                .or(std::error::Error::source(&error).map(ToString::to_string)),
+        };
+        Self { error, hint, is_usage: false }
+    }
+}

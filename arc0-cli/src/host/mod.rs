@@ -1,0 +1,156 @@
+//! The command as arc0's host: its storage, its master key and its sessions.
+
+pub mod account;
+pub mod home;
+pub mod records;
+pub mod sessions;
+pub mod wishes;
+
+use std::{net::SocketAddr, sync::Arc};
+
+use arc0_core::{Arc0, Brand, Builder, ErrorCode, LocalVault, Project, User, apps, storage::Storage};
+use arc0_storage_postgres::PostgresStorage;
+use arc0_storage_sqlite::SqliteStorage;
+use serde::{Deserialize, Serialize};
+
+use self::{
+    home::{Home, KeyFile},
+    records::Records,
+    sessions::Sessions,
+    wishes::Wishes,
+};
+use crate::{
+    arguments::Global,
+    failure::{Failure, Result},
+};
+
+pub const USUAL_ADDRESS: &str = "127.0.0.1:7420";
+const SERVER: &str = "cli-server";
+
+pub struct Host {
+    pub arc0: Arc0,
+    pub project: Project,
+    pub user: User,
+    pub project_id: String,
+    pub user_id: String,
+    pub records: Records,
+    pub sessions: Sessions,
+    pub server: Server,
+    /// `None` if `ARC0_KEYS` gave the keyring.
+    pub key_file: Option<KeyFile>,
+}
+
+/// How the server last ran.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Server {
+    pub listen: SocketAddr,
+    /// With no final slash.
+    pub public_url: String,
+    /// False for another program's database. Its background work needs that program's apps and OAuth
+    /// clients, so it is left alone.
+    pub is_own: bool,
+}
+
+/// Where `serve` is about to run.
+pub struct Serving<'a> {
+    pub listen: SocketAddr,
+    pub public_url: String,
+    pub customize: &'a dyn Fn(Builder) -> Builder,
+}
+
+impl Host {
+    pub async fn open(global: &Global, serving: Option<Serving<'_>>) -> Result<Self> {
+        let home = Home::find(global.home.clone())?;
+        let database = global.database.as_deref().filter(|url| !url.trim().is_empty());
+        let storage: Arc<dyn Storage> = match database {
+            Some(url) => {
+                Arc::new(PostgresStorage::connect(url).await.map_err(|error| Failure::of("PostgreSQL", error))?)
+            }
+            None => Arc::new(
+                SqliteStorage::open(home.create()?.join("arc0.db"))
+                    .await
+                    .map_err(|error| Failure::of("SQLite", error))?,
+            ),
+        };
+        let (records, is_used) = (Records(storage.clone()), Arc0::has_used(&*storage).await?);
+        let stored: Option<Server> = records.get(SERVER, "").await?;
+        let mut server = stored.clone().unwrap_or(Server {
+            listen: USUAL_ADDRESS.parse().map_err(|error| Failure::of("The address", error))?,
+            public_url: format!("http://{USUAL_ADDRESS}"),
+            is_own: !is_used,
+        });
+        if let Some(serving) = &serving {
+            (server.listen, server.public_url) =
+                (serving.listen, serving.public_url.trim().trim_end_matches('/').into());
+        }
+        if stored.is_none() && !is_used {
+            // Before arc0's first record, or a crash between the two would leave it looking like another's.
+            records
+                .put(SERVER, "", &Server { public_url: format!("http://{USUAL_ADDRESS}"), ..server.clone() }, None)
+                .await?;
+        }
+
+        let sessions = Sessions::new(records.clone(), &server.public_url)?;
+        let builder =
+            Arc0::builder(&server.public_url).storage(storage).sign_in(sessions.clone()).brand(Brand::new("arc0"));
+        let mut builder = apps::all().into_iter().fold(builder.app(apps::imap()), Builder::app);
+        if let Ok(registry) = std::env::var("ARC0_REGISTRY") {
+            builder = builder.mcp_registry(Some(registry.trim()).filter(|url| !matches!(*url, "" | "off")));
+        }
+        if serving.is_none() || !server.is_own {
+            builder = builder.without_worker();
+        }
+        let key_file = match std::env::var("ARC0_KEYS").ok().filter(|keys| !keys.trim().is_empty()) {
+            Some(keys) => {
+                builder =
+                    builder.vault(LocalVault::from_base64(&keys).map_err(|error| Failure::of("ARC0_KEYS", error))?);
+                None
+            }
+            None => {
+                let file = home
+                    .key_file(!is_used)?
+                    .ok_or_else(|| wrong_key(format!("there is none in {}", home.path().display())))?;
+                builder = builder.vault(file.clone());
+                Some(file)
+            }
+        };
+        let arc0 =
+            serving.iter().fold(builder, |builder, serving| (serving.customize)(builder)).build().await.map_err(
+                |error| match error.detail("missingKey") {
+                    Some(_) => wrong_key(format!(
+                        "it is not in {}",
+                        key_file.as_ref().map_or("ARC0_KEYS".into(), |file| file.path().display().to_string())
+                    )),
+                    None => error.into(),
+                },
+            )?;
+        if let Some(file) = &key_file {
+            file.note_database(database)?;
+        }
+        if serving.is_some() && stored.as_ref() != Some(&server) {
+            records.put(SERVER, "", &server, None).await?;
+        }
+
+        let (project_id, user_id) = (global.project.clone(), global.user.clone().unwrap_or("me".into()));
+        let project = arc0.project(project_id.parse::<arc0_core::ProjectId>()?.as_str());
+        let user = project.user(user_id.parse::<arc0_core::UserId>()?.as_str());
+        Ok(Self { arc0, project, user, project_id, user_id, records, sessions, server, key_file })
+    }
+
+    pub fn wishes(&self) -> Wishes<'_> {
+        Wishes { arc0: &self.arc0, records: &self.records, project: &self.project_id, user: &self.user_id }
+    }
+
+    /// Whether something answers where the server last listened, or it is reached by another address.
+    pub async fn may_be_serving(&self) -> bool {
+        !self.server.public_url.starts_with("http://")
+            || tokio::net::TcpListener::bind(self.server.listen).await.is_err()
+    }
+}
+
+fn wrong_key(where_not: String) -> Failure {
+    let message = format!("This database was sealed with a master key, and {where_not}. Nothing was changed.");
+    Failure::new(ErrorCode::InvalidConfig, message)
+        .hint("Pass the --home that it was made with, or put its keyring in ARC0_KEYS.")
+}
