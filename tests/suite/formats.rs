@@ -223,6 +223,8 @@ async fn what_is_written_today_has_the_fields_of_the_newest_samples() {
     ann.check(oauth.id).await.unwrap();
 
     project.add_app(NewApp::api("plain", NOTES)).await.unwrap();
+    let file = format!("id = \"filed\"\nname = \"Filed\"\nbase_url = \"{NOTES}\"\n[[auth]]\nid = \"none\"");
+    project.add_app(NewApp::from_toml(&file).unwrap()).await.unwrap();
     project.add_app(NewApp::openapi_at("pets", format!("{NOTES}/pets.yaml"))).await.unwrap();
     project.add_app(NewApp::mcp("wiki", format!("{NOTES}/mcp")).who_am_i("me")).await.unwrap();
     ann.connect("pets").with_keys([("key", "ann-sample-pets")]).await.unwrap();

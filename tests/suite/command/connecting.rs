@@ -80,8 +80,8 @@ async fn a_document_is_set_up_first_and_given_its_key_later() {
     let connect = format!("connect pets --spec {0}/openapi.yaml --api {0}/v1 --yes", upstream.url);
     assert!(cli.json(&connect).await["url"].is_string() && cli.json(&connect).await["url"].is_string());
     assert_eq!(cli.key("pets", KEY).await["allowWrites"], false);
-    assert_eq!(cli.json("call pets_list_pets").await, json!({ "for": "ann" }));
-    let create = r#"call pets_create_pet '{"body": {"name": "Rex"}}'"#;
+    assert_eq!(cli.json("call pets_listPets").await, json!({ "for": "ann" }));
+    let create = r#"call pets_createPet '{"body": {"name": "Rex"}}'"#;
     cli.fails(1, create).await;
     cli.text("connection pets allow-write on").await;
     cli.text(create).await;

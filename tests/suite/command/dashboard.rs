@@ -78,14 +78,16 @@ async fn a_user_who_is_not_an_admin_reaches_only_their_own() {
         ("/policy", vec![("do", "try"), ("action", "notes_list_notes"), ("user", "me"), ("agent", "a")]),
         ("/connect", vec![("do", "add"), ("id", "x"), ("url", &upstream.url)]),
         ("/connect/gmail", vec![("do", "client"), ("client_id", "x")]),
-        
     ] {
         assert!(bob.post(route, &form).await.status >= 400, "{route} {form:?}");
     }
     assert_eq!(cli.json("audit").await, before);
-let link = bob.post("/connect/notes", &[("do", "connect"), ("field.url", &upstream.url)]).await.location();
-assert_has(bob.browser.submit(&link, &[("url", &upstream.url), ("key", BOBS_KEY)]).await.html, "not a public address");
-assert_eq!(upstream.lines(), [""; 0]);
+    let link = bob.post("/connect/notes", &[("do", "connect"), ("field.url", &upstream.url)]).await.location();
+    assert_has(
+        bob.browser.submit(&link, &[("url", &upstream.url), ("key", BOBS_KEY)]).await.html,
+        "not a public address",
+    );
+    assert_eq!(upstream.lines(), [""; 0]);
 
     assert_has(admin.get("/user?id=me&tab=agents").await.html, "private-agent");
     assert_eq!(admin.post(&as_owner, &[("do", "read-only"), ("on", "true")]).await.status, 303);

@@ -163,9 +163,11 @@ async fn it_looks_inside_a_deployment_only_with_its_key() {
     ann.connect("notes").with_keys([("key", KEY)]).await.unwrap();
 
     cli.env.push(("ARC0_DATABASE_URL", postgres.url.clone()));
-    let before = postgres.dump().await;
+    // Each dump has a random line of its own.
+    let dump = async || postgres.dump().await.lines().filter(|line| !line.contains("restrict ")).collect::<String>();
+    let before = dump().await;
     assert_has(cli.fails(1, "connections").await, "Nothing was changed");
-    assert_eq!((postgres.dump().await, cli.home().exists()), (before, false));
+    assert_eq!((dump().await, cli.home().exists()), (before, false));
 
     cli.env.push(("ARC0_KEYS", key));
     assert_eq!(strings(&cli.json("connections --all").await["connections"], "account"), ["ann"]);

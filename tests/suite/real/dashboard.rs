@@ -84,7 +84,7 @@ async fn a_document_is_connected_controlled_and_disconnected() {
     let count = async || cli.actions().await.len();
     let reads = count().await;
     for (switch, expected) in
-        [("Allow writes", reads + 3), ("get_pet", reads + 2), ("Read-only", reads - 1), ("Read-only", reads + 2)]
+        [("Allow writes", reads + 2), ("getPet", reads + 1), ("Read-only", reads - 1), ("Read-only", reads + 1)]
     {
         browser.step("click", format!("[aria-label='{switch}']")).await;
         assert_eq!(count().await, expected, "{switch}");
@@ -102,7 +102,7 @@ async fn a_document_is_connected_controlled_and_disconnected() {
     browser.step("type", "ann-second-key").await;
     browser.step("press", "Enter").await;
     browser.follow("Check now").await;
-    cli.text(&format!("call {}__shop__list_pets", connection["app"].as_str().unwrap())).await;
+    cli.text(&format!("call {}__shop__listPets", connection["app"].as_str().unwrap())).await;
     assert_eq!(upstream.last().header("authorization"), "Bearer ann-second-key");
     assert_has(browser.follow("Disconnect").await, "No agent can use it");
     browser.look("disconnected").await;
