@@ -259,6 +259,8 @@ pub enum Change {
     ReadOnly(Switch),
     /// Give agents the writes of an OpenAPI app
     AllowWrite(Switch),
+    /// Let every user's agents and every service credential of the project use it
+    Shared(Switch),
     /// Switch single actions on or off
     Tool {
         #[command(flatten)]

@@ -19,7 +19,7 @@ pub fn is_active(c: char) -> bool {
 
 pub fn first_line(text: &str, max_chars: usize) -> String {
     let line = text.trim().lines().next().unwrap_or_default();
-    let mut shown: String = line.chars().take(max_chars).collect();
+    let mut shown: String = line.chars().take(max_chars).collect::<String>().trim_end().into();
     shown.extend((shown.len() < line.len()).then_some('…'));
     shown
 }

@@ -45,6 +45,7 @@ impl Run {
             None => connection,
             Some(Change::ReadOnly(switch)) => edit.read_only(switch.on).await?,
             Some(Change::AllowWrite(switch)) => edit.allow_writes(switch.on).await?,
+            Some(Change::Shared(switch)) => edit.as_admin().share_with_project(switch.on).await?,
             Some(Change::Tool { switch, tools }) if switch.on => {
                 edit.tools_on(tools.iter().flat_map(|tools| words::list(tools))).await?
             }
@@ -209,6 +210,7 @@ fn described(connection: &ConnectionInfo) -> Printable {
                 .as_ref()
                 .map_or("all".into(), |agents| if agents.is_empty() { "none".into() } else { joined(agents) }),
         ),
+        ("Shared with", joined(&controls.shared_with)),
         ("Description", joined(&connection.description)),
         ("Tags", joined(&connection.tags)),
         ("Id", connection.id.to_string()),

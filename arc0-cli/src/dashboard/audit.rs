@@ -12,8 +12,8 @@ use super::{
 };
 use crate::{failure::Result, words};
 
-/// In hours. The second is the usual one.
-const RANGES: [(&str, u32); 4] = [("Last hour", 1), ("Last 24 hours", 24), ("Last 7 days", 168), ("Last 30 days", 720)];
+/// In hours.
+const RANGES: [(&str, u32); 4] = [("1 hour", 1), ("24 hours", 24), ("7 days", 168), ("30 days", 720)];
 
 #[derive(Template)]
 #[template(path = "audit.html")]

@@ -1,6 +1,6 @@
 //! One connection's page.
 
-use arc0_core::{AppInfo, ConnectionAction, ConnectionInfo, User};
+use arc0_core::{AppInfo, ConnectionAction, ConnectionInfo, Owner, User};
 use askama::Template;
 use axum::{extract::Path, response::Response};
 
@@ -55,6 +55,12 @@ async fn change(visit: &Visit, id: &str) -> Result<Option<Response>> {
     match visit.pressed() {
         "read-only" => owner.edit(id).read_only(is_on).await?,
         "allow-writes" => owner.edit(id).allow_writes(is_on).await?,
+        "shared" => {
+            if is_on {
+                visit.need_admin()?;
+            }
+            owner.edit(id).as_admin().share_with_project(is_on).await?
+        }
         "tool" => {
             let (edit, tool) = (owner.edit(id), [visit.sent("tool")]);
             if is_on { edit.tools_on(tool) } else { edit.tools_off(tool) }.await?;

@@ -170,7 +170,7 @@ impl Visit {
     }
 
     pub fn done(&self) -> Option<&'static str> {
-        DONE.iter().find(|(word, _)| *word == self.asked("done")).map(|(_, words)| *words)
+        DONE.iter().find(|(word, _)| *word == self.asked("done") && self.form.is_empty()).map(|(_, words)| *words)
     }
 
     /// What a form gave. If it failed, the page is shown again with the reason.

@@ -15,6 +15,7 @@ pub struct EditConnection {
     pub(super) user: User,
     pub(super) connection: String,
     pub(super) edits: Vec<Edit>,
+    pub(super) as_admin: bool,
 }
 
 impl EditConnection {
@@ -79,6 +80,11 @@ impl EditConnection {
         self.with(Edit::Share { with: Audience::Project, shared })
     }
 
+    /// Lets it be shared as widely as an admin could, whatever the [`Directory`](crate::Directory) says.
+    pub fn as_admin(self) -> Self {
+        Self { as_admin: true, ..self }
+    }
+
     fn with(mut self, edit: Edit) -> Self {
         self.edits.push(edit);
         self
@@ -92,7 +98,9 @@ impl IntoFuture for EditConnection {
     fn into_future(self) -> Self::IntoFuture {
         Box::pin(async move {
             let (project, user) = self.user.ids()?;
-            self.user.info(self.user.engine().edit_connection(&project, &user, &self.connection, &self.edits)).await
+            self.user
+                .info(self.user.engine().edit_connection(&project, &user, &self.connection, &self.edits, self.as_admin))
+                .await
         })
     }
 }

@@ -69,7 +69,12 @@ impl User {
 
     /// Starts to change a connection's controls, description, tags or sharing.
     pub fn edit(&self, connection: impl AsRef<str>) -> EditConnection {
-        EditConnection { user: self.clone(), connection: connection.as_ref().into(), edits: Vec::new() }
+        EditConnection {
+            user: self.clone(),
+            connection: connection.as_ref().into(),
+            edits: Vec::new(),
+            as_admin: false,
+        }
     }
 
     /// A connection's actions, each with its switch.

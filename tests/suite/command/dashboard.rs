@@ -92,6 +92,22 @@ async fn a_user_who_is_not_an_admin_reaches_only_their_own() {
     assert_has(admin.get("/user?id=me&tab=agents").await.html, "private-agent");
     assert_eq!(admin.post(&as_owner, &[("do", "read-only"), ("on", "true")]).await.status, 303);
     assert_eq!(cli.json("connection notes").await["readOnly"], true);
+
+    let share = [("do", "shared"), ("on", "true")];
+    assert_eq!(cli.visitor("").await.post(&connection, &share).await.status, 403);
+    assert_eq!(admin.post(&as_owner, &share).await.status, 303);
+    let page =
+        admin.post("/access", &[("do", "service"), ("name", "nightly"), ("scope", "execute"), ("days", "7")]).await;
+    let service = Client {
+        url: admin.root.replace("/dashboard", "/mcp"),
+        key: page.html.split(['<', '>']).find(|text| text.starts_with("arc0_")).unwrap().into(),
+        revision: REVISIONS[0],
+    };
+    let found =
+        async || strings(&service.ask("search_actions", json!({ "query": "notes" })).await["actions"], "name").len();
+    assert_eq!(found().await, 1);
+    cli.text("connection notes shared off").await;
+    assert_eq!(found().await, 0);
 }
 
 #[tokio::test]

@@ -72,6 +72,14 @@ async fn gitea_is_connected_in_a_terminal_and_serves_an_official_client_after_a_
         ["started", "ok", "started", "ok"]
     );
 
+    // The README's picture.
+    let mut browser = Chromium::start();
+    cli.text("connection gitea describe 'Our repositories and issues'").await;
+    cli.text("connection gitea tags work,code").await;
+    browser.step("open", cli.link("--admin").await).await;
+    assert_has(browser.text_after("click", "a.whole").await, "Signed in as ann");
+    browser.step("screenshot", "dashboard-gitea").await;
+
     for (answer, status) in [("\n", 1), ("y\n", 0)] {
         let mut terminal = Terminal::run(&cli, "disconnect gitea");
         terminal.answer("Disconnect gitea, signed in as ann? [y/N]", answer).await;

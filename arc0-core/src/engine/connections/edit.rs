@@ -68,6 +68,7 @@ impl Engine {
         user: &UserId,
         id: &str,
         edits: &[Edit],
+        as_admin: bool,
     ) -> Result<Connection> {
         until_no_conflict(|| async {
             let Stored { value: mut connection, version } = self.managed_connection(project, user, id).await?;
@@ -75,7 +76,7 @@ impl Engine {
                 return Err(Error::new(ErrorCode::ConnectionRevoked, "A revoked connection can't be changed."));
             }
             for edit in edits {
-                self.apply(project, &mut connection, edit).await?;
+                self.apply(project, &mut connection, edit, as_admin).await?;
             }
             let mut change = self.addition(project, Some(user)).await?;
             change.put(&connection, version)?;
@@ -127,7 +128,13 @@ impl Engine {
         Ok(found)
     }
 
-    async fn apply(self: &Arc<Self>, project: &ProjectId, connection: &mut Connection, edit: &Edit) -> Result<()> {
+    async fn apply(
+        self: &Arc<Self>,
+        project: &ProjectId,
+        connection: &mut Connection,
+        edit: &Edit,
+        as_admin: bool,
+    ) -> Result<()> {
         match edit {
             Edit::ReadOnly(on) => connection.controls.read_only = *on,
             Edit::AllowWrites(on) => connection.allow_writes = *on,
@@ -166,7 +173,7 @@ impl Engine {
                     self.check_not_erasing(project, user).await?;
                     self.member(project, user).await?;
                 }
-                if !self.may_share(project, connection, &with).await? {
+                if !as_admin && !self.may_share(project, connection, &with).await? {
                     return Err(Error::new(
                         ErrorCode::PermissionDenied,
                         "Only an admin can share a connection with the whole project, or with a group that they are not in.",
