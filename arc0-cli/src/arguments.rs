@@ -34,6 +34,9 @@ pub struct Global {
     /// Use PostgreSQL in place of SQLite
     #[arg(long, global = true, env = "ARC0_DATABASE_URL", hide_env_values = true, value_name = "URL")]
     pub database: Option<String>,
+    /// The PostgreSQL schema that holds arc0's tables
+    #[arg(long, global = true, env = "ARC0_SCHEMA", default_value = "arc0", value_name = "NAME")]
+    pub schema: String,
     /// The project to work in
     #[arg(long, global = true, default_value = "default", value_name = "ID")]
     pub project: String,

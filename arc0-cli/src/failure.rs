@@ -45,12 +45,16 @@ impl From<Error> for Failure {
             ErrorCode::UnknownAction => {
                 Some("`arc0 search` finds an action, and `arc0 connections` shows what is connected.".into())
             }
-            ErrorCode::ApprovalRequired => detail("approvalId")
-                .map(|id| format!("Run `arc0 approvals approve {id}`, and then call again for the result.")),
+            ErrorCode::ApprovalRequired => detail("approvalId").map(|id| {
+                format!("Run `arc0 approvals approve {id}` or use the dashboard, and then call again for the result.")
+            }),
             ErrorCode::ReconnectRequired => detail("connectionId").map(|id| format!("Run `arc0 reconnect {id}`.")),
             ErrorCode::ReadOnly | ErrorCode::ToolDisabled => {
                 detail("connectionId").map(|id| format!("`arc0 connection {id}` shows its switches."))
             }
+            ErrorCode::RateLimited => error
+                .detail("retryAfterSeconds")
+                .map(|seconds| format!("That is {seconds} seconds. `arc0 project` shows the limit.")),
             ErrorCode::PolicyDenied => Some("`arc0 policy explain` says why.".into()),
             _ => detail("providerMessage")
                 .map(|said| format!("The service said: {said}"))

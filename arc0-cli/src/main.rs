@@ -13,11 +13,19 @@ use std::io::IsTerminal;
 use clap::Parser;
 use tracing_subscriber::EnvFilter;
 
-use crate::{arguments::Arguments, terminal::Terminal};
+use crate::{arguments::Arguments, failure::Failure, terminal::Terminal};
 
 #[tokio::main]
 async fn main() {
-    let Arguments { global, command } = Arguments::parse();
+    let Arguments { global, command } = Arguments::try_parse().unwrap_or_else(|error| {
+        if error.use_stderr() && std::env::args_os().any(|argument| argument == "--json") {
+            let failure = Failure::usage(error.to_string().trim_start_matches("error: ").trim_end());
+            std::process::exit(Terminal { json: true, can_ask: false }.fail(&failure))
+        }
+        error.exit()
+    });
+    #[cfg(unix)]
+    let modes = rustix::termios::tcgetattr(std::io::stdin());
     let filter = EnvFilter::try_from_env("ARC0_LOG")
         .unwrap_or_else(|_| if command.is_serve() { "warn" } else { "error" }.into());
     tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).init();
@@ -27,6 +35,10 @@ async fn main() {
         Ok(()) => 0,
         Err(failure) => terminal.fail(&failure),
     };
-    // A prompt that was interrupted still has a thread waiting for input.
+    // A prompt that was interrupted still has a thread waiting for input, and may have switched the echo off.
+    #[cfg(unix)]
+    if let (Ok(modes), true) = (modes, terminal::is_hiding()) {
+        let _ = rustix::termios::tcsetattr(std::io::stdin(), rustix::termios::OptionalActions::Flush, &modes);
+    }
     std::process::exit(status)
 }

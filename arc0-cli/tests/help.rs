@@ -29,4 +29,5 @@ fn wrong_usage_exits_with_2() {
     {
         assert_eq!(arc0(arguments), (2, String::new()));
     }
+    assert!(arc0(&["audit", "--limit", "0", "--json"]).1.contains(r#""code": "invalid_arguments""#));
 }

@@ -66,13 +66,19 @@ pub(crate) fn from_row(row: &Row) -> Result<AuditEntry, StorageError> {
     })
 }
 
-pub(crate) fn count<'a>(schema: &Schema, counter: &'a Counter, amount: u32) -> Statement<'a> {
-    let mut statement = Statement::default();
-    let (project, name) = (statement.text(&counter.project), statement.text(&counter.name));
-    let (amount, expiry) = (statement.bind(i64::from(amount), Type::INT8), statement.time(counter.expires_at));
+/// Returns the project, name and total of each. They must be distinct, and in order so that two can't deadlock.
+pub(crate) fn count<'a>(schema: &Schema, additions: &[(&'a Counter, i64)]) -> Statement<'a> {
+    let (mut statement, counters) = (Statement::default(), additions.iter().map(|(counter, _)| *counter));
+    let columns = [
+        statement.bind(counters.clone().map(|counter| &counter.project).collect::<Vec<_>>(), Type::TEXT_ARRAY),
+        statement.bind(counters.clone().map(|counter| &counter.name).collect::<Vec<_>>(), Type::TEXT_ARRAY),
+        statement.bind(additions.iter().map(|(_, amount)| *amount).collect::<Vec<_>>(), Type::INT8_ARRAY),
+        statement.bind(counters.map(|counter| counter.expires_at).collect::<Vec<_>>(), Type::TIMESTAMPTZ_ARRAY),
+    ];
     statement.sql(format!(
-        "INSERT INTO {schema}.arc0_counters AS counter VALUES ({project}, {name}, {amount}, {expiry}) \
-         ON CONFLICT (project, name) DO UPDATE SET total = counter.total + excluded.total RETURNING total"
+        "INSERT INTO {schema}.arc0_counters AS counter SELECT * FROM unnest({}) \
+         ON CONFLICT (project, name) DO UPDATE SET total = counter.total + excluded.total RETURNING project, name, total",
+        columns.join(", "),
     ))
 }
 

@@ -14,12 +14,18 @@
 mod audit;
 mod commit;
 mod database_url;
+mod gather;
 mod options;
 mod records;
 mod schema;
 mod session;
 mod statement;
 mod tls;
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::Arc,
+};
 
 use arc0_core::{
     AuditEntry, AuditFilter, OffsetDateTime, async_trait,
@@ -30,16 +36,22 @@ use tokio_postgres::Row;
 
 pub use crate::options::Options;
 use crate::{
+    gather::Gatherer,
     schema::Schema,
     session::{Sessions, describe},
     statement::Statement,
 };
+
+/// A larger read has a statement of its own.
+const MAX_SHARED_QUERIES: usize = 8;
 
 /// A store in PostgreSQL. It is cheap to clone.
 #[derive(Clone)]
 pub struct PostgresStorage {
     sessions: Sessions,
     schema: Schema,
+    reads: Arc<Gatherer<Vec<Query>, Vec<Vec<Record>>>>,
+    counts: Arc<Gatherer<(Counter, u32), u64>>,
 }
 
 /// Why the store could not be opened. It never holds the password.
@@ -89,6 +101,39 @@ impl PostgresStorage {
         self.rows(statement).await?.iter().map(records::from_row).collect::<Result<_, _>>().map_err(failed)
     }
 
+    /// A query that several have in common, such as for their project's settings, is asked once.
+    async fn read_all(self, reads: Vec<Vec<Query>>) -> Result<Vec<Vec<Vec<Record>>>, StorageError> {
+        let (mut places, mut distinct) = (HashMap::new(), Vec::new());
+        for query in reads.iter().flatten() {
+            places.entry(query).or_insert_with(|| (distinct.len(), distinct.push(query)).0);
+        }
+        let answers = records::answers(distinct.len(), &self.rows(records::read(&self.schema, &distinct)).await?)
+            .map_err(failed)?;
+        let answer =
+            |query: &Query| places.get(query).and_then(|place| answers.get(*place)).cloned().unwrap_or_default();
+        Ok(reads.iter().map(|read| read.iter().map(answer).collect()).collect())
+    }
+
+    /// Each gets the total that it would have had alone, in their order.
+    async fn count_all(self, additions: Vec<(Counter, u32)>) -> Result<Vec<u64>, StorageError> {
+        let mut sums: BTreeMap<(&str, &str), (&Counter, i64)> = BTreeMap::new();
+        for (counter, amount) in &additions {
+            sums.entry((&counter.project, &counter.name)).or_insert((counter, 0)).1 += i64::from(*amount);
+        }
+        let rows = self.rows(audit::count(&self.schema, &sums.values().copied().collect::<Vec<_>>())).await?;
+        let mut totals = HashMap::new();
+        for row in &rows {
+            let name: (&str, &str) = (row.try_get(0).map_err(failed)?, row.try_get(1).map_err(failed)?);
+            totals.insert(name, row.try_get::<_, i64>(2).map_err(failed)? - sums.get(&name).map_or(0, |(_, sum)| *sum));
+        }
+        let each = additions.iter().map(|(counter, amount)| {
+            let total = totals.get_mut(&(&*counter.project, &*counter.name))?;
+            *total += i64::from(*amount);
+            Some(total.unsigned_abs())
+        });
+        each.collect::<Option<_>>().ok_or_else(|| StorageError::new("no row came back"))
+    }
+
     async fn number(&self, statement: Statement<'_>) -> Result<u64, StorageError> {
         let rows = self.rows(statement).await?;
         let row = rows.first().ok_or_else(|| StorageError::new("no row came back"))?;
@@ -102,7 +147,11 @@ impl Storage for PostgresStorage {
         if queries.is_empty() {
             return Ok(Vec::new());
         }
-        records::answers(queries.len(), &self.rows(records::read(&self.schema, queries)).await?).map_err(failed)
+        let (own, queries) = (self.clone(), queries.to_vec());
+        if queries.len() > MAX_SHARED_QUERIES || queries.iter().any(has_nul) {
+            return Ok(own.read_all(vec![queries]).await?.pop().unwrap_or_default());
+        }
+        self.reads.ask(queries, |reads| own.read_all(reads)).await
     }
 
     async fn commit(&self, commit: &Commit) -> Result<(), CommitError> {
@@ -127,7 +176,8 @@ impl Storage for PostgresStorage {
     }
 
     async fn count(&self, counter: &Counter, amount: u32) -> Result<u64, StorageError> {
-        self.number(audit::count(&self.schema, counter, amount)).await
+        let own = self.clone();
+        self.counts.ask((counter.clone(), amount), |additions| own.count_all(additions)).await
     }
 
     async fn prune(&self, prune: &Prune, limit: usize) -> Result<usize, StorageError> {
@@ -138,6 +188,16 @@ impl Storage for PostgresStorage {
 impl std::fmt::Debug for PostgresStorage {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("PostgresStorage").field("schema", &self.schema).finish_non_exhaustive()
+    }
+}
+
+/// PostgreSQL refuses such a query, and would refuse the rest of its group with it.
+fn has_nul(query: &Query) -> bool {
+    match query {
+        Query::Get(key) => [&key.project, &key.id].iter().any(|text| text.contains('\0')),
+        Query::Lookup { project, lookup, after, .. } => {
+            [project, lookup].into_iter().chain(after).any(|text| text.contains('\0'))
+        }
     }
 }
 

@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use deadpool_postgres::{Manager, Pool, Runtime};
 
-use crate::{Error, PostgresStorage, database_url, schema::Schema, session::Sessions, tls};
+use crate::{Error, PostgresStorage, database_url, gather::Gatherer, schema::Schema, session::Sessions, tls};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const OPEN_TIMEOUT: Duration = Duration::from_secs(300);
@@ -77,7 +77,7 @@ impl Options {
             )
         };
         tokio::time::timeout(OPEN_TIMEOUT, schema.prepare(&sessions, self.migrate)).await.map_err(late)??;
-        Ok(PostgresStorage { sessions, schema })
+        Ok(PostgresStorage { sessions, schema, reads: Gatherer::new(), counts: Gatherer::new() })
     }
 }
 

@@ -4,32 +4,60 @@ use arc0_core::{
     OffsetDateTime,
     storage::{Query, Record, RecordKey, Version},
 };
-use tokio_postgres::{Error, Row};
+use tokio_postgres::{Error, Row, types::Type};
 
 use crate::{schema::Schema, statement::Statement};
 
 const COLUMNS: &str = "kind, project, id, version, body, lookups, due";
 
-/// All the queries in one statement, because that is one snapshot and one round trip.
-pub(crate) fn read<'a>(schema: &Schema, queries: &'a [Query]) -> Statement<'a> {
-    let mut statement = Statement::default();
-    let selects = queries.iter().enumerate().map(|(position, query)| {
-        let source = match query {
-            Query::Get(key) => format!("WHERE {}", is_key(&mut statement, key)),
+/// All the queries in one statement, because that is one snapshot and one round trip. They are sent as
+/// arrays, so it takes as long to plan however many there are.
+pub(crate) fn read<'a>(schema: &Schema, queries: &[&'a Query]) -> Statement<'a> {
+    let (mut gets, mut lookups): (Vec<_>, Vec<_>) = Default::default();
+    for (position, query) in (0..).zip(queries) {
+        match query {
+            Query::Get(RecordKey { kind, project, id }) => gets.push((position, [kind, project, id])),
             Query::Lookup { project, kind, lookup, after, limit } => {
-                let [kind, project, lookup] = [kind, project, lookup].map(|text| statement.text(text));
-                let after = after.as_ref().map(|id| format!("AND id > {}", statement.text(id))).unwrap_or_default();
-                format!(
-                    "WHERE kind = {kind} AND project = {project} AND id = ANY (ARRAY(SELECT id FROM {schema}.arc0_lookups \
-                     WHERE kind = {kind} AND project = {project} AND lookup = {lookup} {after} ORDER BY id LIMIT {}))",
-                    statement.limit(*limit),
-                )
+                lookups.push(((position, [kind, project, lookup]), (after, *limit)))
             }
-        };
-        format!("SELECT {COLUMNS}, {position} FROM {schema}.arc0_records {source}")
-    });
-    let sql = selects.collect::<Vec<_>>().join(" UNION ALL ");
-    statement.sql(sql)
+        }
+    }
+    let (lookups, pages): (Vec<_>, Vec<_>) = lookups.into_iter().unzip();
+    let (mut statement, mut selects) = (Statement::default(), Vec::new());
+    // Each LIMIT keeps the planner to one index probe for each row.
+    let record = |id: &str| {
+        format!(
+            "LATERAL (SELECT {COLUMNS} FROM {schema}.arc0_records WHERE kind = q.kind AND project = q.project AND id = {id} LIMIT 1) found"
+        )
+    };
+    if !gets.is_empty() {
+        selects.push(format!(
+            "SELECT found.*, place FROM unnest({}) q (place, kind, project, name), {}",
+            arrays(&mut statement, &gets),
+            record("q.name")
+        ));
+    }
+    if !lookups.is_empty() {
+        let names = arrays(&mut statement, &lookups);
+        // The least text that comes after an id, which holds no NUL.
+        let firsts = pages.iter().map(|(after, _)| after.as_ref().map(|id| format!("{id}\u{1}")).unwrap_or_default());
+        let firsts = statement.bind(firsts.collect::<Vec<_>>(), Type::TEXT_ARRAY);
+        let limits = pages.iter().map(|(_, limit)| i64::try_from(*limit).unwrap_or(i64::MAX));
+        let limits = statement.bind(limits.collect::<Vec<_>>(), Type::INT8_ARRAY);
+        selects.push(format!(
+            "SELECT found.*, place FROM unnest({names}, {firsts}, {limits}) q (place, kind, project, name, first, most), \
+             LATERAL (SELECT id FROM {schema}.arc0_lookups WHERE kind = q.kind AND project = q.project AND lookup = q.name \
+                 AND id >= q.first ORDER BY id LIMIT q.most) listed, {}",
+            record("listed.id"),
+        ));
+    }
+    statement.sql(selects.join(" UNION ALL "))
+}
+
+fn arrays<'a>(statement: &mut Statement<'a>, rows: &[(i32, [&'a String; 3])]) -> String {
+    let places = statement.bind(rows.iter().map(|(place, _)| *place).collect::<Vec<_>>(), Type::INT4_ARRAY);
+    let column = |column: usize| rows.iter().map(|(_, texts)| texts.get(column).copied()).collect::<Vec<_>>();
+    format!("{places}, {}", [0, 1, 2].map(|number| statement.bind(column(number), Type::TEXT_ARRAY)).join(", "))
 }
 
 /// Sorts the rows of [`read`] by the query that they answer.

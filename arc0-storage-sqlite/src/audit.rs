@@ -4,7 +4,7 @@ use arc0_core::{
     AuditEntry, AuditFilter,
     storage::{Counter, Prune},
 };
-use rusqlite::{Connection, Result, Row, params, params_from_iter, types::Value};
+use rusqlite::{Connection, Result, Row, TransactionBehavior, params, params_from_iter, types::Value};
 
 use crate::columns::{self, micros, unreadable};
 
@@ -53,14 +53,21 @@ pub(crate) fn read(
     connection.prepare_cached(&sql)?.query_map(with_limit(values, limit), from_row)?.collect()
 }
 
-pub(crate) fn count(connection: &mut Connection, counter: &Counter, amount: u32) -> Result<u64> {
+/// In one transaction that is not flushed: counters need not be durable, and in WAL mode that harms nothing else.
+pub(crate) fn count<'a>(
+    connection: &mut Connection,
+    additions: impl Iterator<Item = (&'a Counter, u32)>,
+) -> Result<Vec<u64>> {
     let sql = "INSERT INTO arc0_counters VALUES (?, ?, ?, ?) \
         ON CONFLICT (project, name) DO UPDATE SET total = total + excluded.total RETURNING total";
-    // In a transaction, so that a failure to commit is reported and not lost after the row is read.
-    let transaction = connection.transaction()?;
-    let values = params![counter.project, counter.name, amount, micros(counter.expires_at)];
-    let total: i64 = transaction.prepare_cached(sql)?.query_row(values, |row| row.get(0))?;
-    transaction.commit().map(|()| total.unsigned_abs())
+    connection.execute_batch("PRAGMA synchronous = NORMAL")?;
+    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    let add = |(counter, amount): (&Counter, u32)| {
+        let values = params![counter.project, counter.name, amount, micros(counter.expires_at)];
+        transaction.prepare_cached(sql)?.query_row(values, |row| row.get(0).map(i64::unsigned_abs))
+    };
+    let totals = additions.map(add).collect::<Result<_>>()?;
+    transaction.commit().map(|()| totals)
 }
 
 pub(crate) fn prune(connection: &Connection, prune: &Prune, limit: usize) -> Result<usize> {

@@ -22,8 +22,9 @@ use arc0_core::{
     storage::{Commit, CommitError, Counter, Prune, Query, Record, Storage, StorageError},
 };
 use rusqlite::{Connection, TransactionBehavior};
+use tokio::sync::oneshot;
 
-use crate::threads::Threads;
+use crate::threads::{Reply, Threads, Waiting};
 
 const READERS: usize = 2;
 
@@ -34,6 +35,8 @@ pub struct SqliteStorage {
     readers: Threads,
     /// A search of the audit log can be slow, and calls must not queue behind it.
     audit_reader: Threads,
+    /// Those that queue up while the writer is busy share a transaction.
+    counts: Waiting<(Counter, u32, Reply<u64>)>,
 }
 
 /// Why the store could not be opened.
@@ -68,7 +71,7 @@ impl SqliteStorage {
             let start = |connections| Threads::start(connections).map_err(|error| file::cannot_open(&own, error));
             let writer = start(vec![file::open_and_migrate(&own)?])?;
             let readers = |count: usize| start((0..count).map(|_| file::connect(&own)).collect::<Result<_, _>>()?);
-            Ok(Self { writer, readers: readers(READERS)?, audit_reader: readers(1)? })
+            Ok(Self { writer, readers: readers(READERS)?, audit_reader: readers(1)?, counts: Waiting::default() })
         });
         opening.await.map_err(|error| file::cannot_open(&path, error))?
     }
@@ -106,8 +109,22 @@ impl Storage for SqliteStorage {
     }
 
     async fn count(&self, counter: &Counter, amount: u32) -> Result<u64, StorageError> {
-        let counter = counter.clone();
-        self.writer.run(move |connection| audit::count(connection, &counter, amount)).await
+        let (reply, total) = oneshot::channel();
+        let (counts, is_first) = (self.counts.clone(), self.counts.push((counter.clone(), amount, reply)));
+        if is_first {
+            self.writer.spawn(move |connection| {
+                let waiting = counts.take();
+                match audit::count(connection, waiting.iter().map(|(counter, amount, _)| (counter, *amount))) {
+                    Ok(totals) => {
+                        waiting.into_iter().zip(totals).for_each(|((.., reply), total)| _ = reply.send(Ok(total)))
+                    }
+                    Err(error) => waiting
+                        .into_iter()
+                        .for_each(|(.., reply)| _ = reply.send(Err(StorageError::new(error.to_string())))),
+                }
+            })?;
+        }
+        total.await.map_err(StorageError::new)?
     }
 
     async fn prune(&self, prune: &Prune, limit: usize) -> Result<usize, StorageError> {
@@ -118,6 +135,8 @@ impl Storage for SqliteStorage {
 
 fn apply(connection: &mut Connection, commit: &Commit) -> Result<(), CommitError> {
     let failed = |error| CommitError::Failed(StorageError::new(error));
+    // A count has set it lower.
+    connection.execute_batch("PRAGMA synchronous = FULL").map_err(failed)?;
     // The write lock is taken first: a transaction that began as a read can't wait for it.
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate).map_err(failed)?;
     for write in &commit.writes {

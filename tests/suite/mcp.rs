@@ -91,3 +91,48 @@ async fn a_request_is_bounded_and_malformed_ones_are_refused() {
         assert!(request.send().await.unwrap().status().is_client_error());
     }
 }
+
+#[tokio::test]
+async fn the_short_way_answers_as_rmcp_does() {
+    let world = World::direct().await;
+    world.connect("notes").await;
+    let requests = [
+        ("tools/list", json!({})),
+        ("tools/list", json!({ "cursor": "x" })),
+        ("tools/call", json!({ "name": "notes_list_notes" })),
+        ("tools/call", json!({ "name": "notes_list_notes", "arguments": null })),
+        ("tools/call", json!({ "name": "notes_create_note", "arguments": { "text": 5 } })),
+        ("tools/call", json!({ "name": "notes_list_notes", "arguments": [] })),
+        ("tools/call", json!({ "name": "notes_list_notes", "_meta": { "progressToken": 1 } })),
+        (
+            "tools/call",
+            json!({ "name": "notes_delete_note", "arguments": { "id": "1" }, "_meta": { "elicitation": { "url": {} } } }),
+        ),
+        ("tools/call", json!({ "name": "search_actions", "arguments": { "query": "note" } })),
+        ("tools/call", json!({ "name": "nothing" })),
+        ("tools/call", json!({})),
+    ];
+    for client in world.client().await.in_each_revision() {
+        for (method, params) in &requests {
+            let answer = async |unusual: &str| {
+                let response = client
+                    .request(method, params.clone())
+                    .header(unusual, "1")
+                    .bearer_auth(&client.key)
+                    .send()
+                    .await
+                    .unwrap();
+                let (status, kind) = (response.status(), response.headers().get("content-type").cloned());
+                let text = response.text().await.unwrap();
+                (
+                    status,
+                    kind,
+                    text.split("call_")
+                        .map(|part| part.trim_start_matches(|c: char| c.is_ascii_hexdigit()))
+                        .collect::<String>(),
+                )
+            };
+            assert_eq!(answer("x-plain").await, answer("mcp-unusual").await, "{} {params}", client.revision);
+        }
+    }
+}

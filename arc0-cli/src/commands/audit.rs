@@ -26,7 +26,11 @@ impl Run {
         if !follow {
             let head = ["TIME (UTC)", "OUTCOME", "USER", "AGENT", "WHAT", "DETAIL"];
             self.terminal.show(json!({ "entries": entries }), || {
-                table(head, entries.iter().map(row), "The log has no such entry.")
+                table(
+                    head,
+                    entries.iter().map(row),
+                    "The log has no such entry. It names actions as policy does, with no label: acme_request.",
+                )
             });
             return Ok(());
         }

@@ -47,18 +47,15 @@ impl Run {
         let (agent, arguments) = (self.agent(&call.agent), arguments(&call).await?);
         let output =
             self.terminal.during(format!("Calling {}", call.action), agent.call(call.action.trim(), arguments)).await?;
-        let mut texts =
-            output.content.iter().filter_map(|part| if let Content::Text(text) = part { Some(text) } else { None });
-        // JSON is printed as it came, so that no number loses a digit.
-        match texts
-            .next()
-            .filter(|first| serde_json::from_str::<serde::de::IgnoredAny>(first).is_ok() && files(&output).is_empty())
-        {
-            Some(json) => {
+        let is_json = |text: &str| serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok();
+        // JSON is printed as it came, so that no number loses a digit. arc0 adds its own notes in brackets.
+        match output.content.as_slice() {
+            [Content::Text(json)] if is_json(json) => _ = self.terminal.print_json(json.trim_end()),
+            [Content::Text(json), Content::Text(note)] if is_json(json) && note.starts_with("[This ") => {
                 self.terminal.print_json(json.trim_end());
-                texts.for_each(|note| self.terminal.say(note));
+                self.terminal.say(note);
             }
-            None => {
+            _ => {
                 self.terminal.show(json!({ "text": output.text(), "cut": output.cut, "files": files(&output) }), || {
                     match files(&output).len() {
                         0 => output.text(),

@@ -22,6 +22,7 @@ impl Run {
         let app = self.app_to_connect(&options).await?;
         let Connect { mut account, yes, .. } = options;
         if let Some(existing) = self.labelled(&app, account.label.as_deref()).await? {
+            account.check_fits(&existing)?;
             if existing.status != arc0_core::ConnectionStatus::Active {
                 return self.reconnect(&self.apply_switches(existing, &account).await?, yes).await;
             }
@@ -52,18 +53,13 @@ impl Run {
             return Err(Failure::new(ErrorCode::InvalidConfig, message)
                 .hint(format!("Then run `arc0 app set-client {}`, with --stdin in a script.", app.id)));
         }
-        self.host.wishes().remember(&app, &account).await?;
+        self.host.wishes().remember(&app.id, &account).await?;
+        let by_key = (!method.signs_in).then(|| self.key_command(&app, account.label.as_deref()));
         if yes {
             let link = self.start(&app, &account).await?;
-            return self
-                .print_link(json!({ "app": app.id, "label": account.label }), &link, (!method.signs_in).then_some(&app))
-                .await;
+            return self.print_link(json!({ "app": app.id, "label": account.label }), &link, by_key).await;
         }
-        let how = if method.signs_in {
-            String::new()
-        } else {
-            format!(", or send the keys to `arc0 key {} --stdin`", app.id)
-        };
+        let how = by_key.map(|command| format!(", or send the keys to `{command} --stdin`")).unwrap_or_default();
         self.terminal.need_person(
             if method.signs_in { "for the sign-in" } else { "for the keys" },
             &format!("Pass --yes to get a link{how}."),
@@ -82,7 +78,7 @@ impl Run {
                     .await?
             }
         };
-        self.host.wishes().forget(&app, account.label.as_deref()).await?;
+
         self.show_connected(&connection, &app);
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! Listing, showing, changing and ending connections.
 
-use arc0_core::{AppInfo, ConnectionInfo, ErrorCode};
+use arc0_core::{AppInfo, ConnectionInfo, ErrorCode, User};
 use serde_json::json;
 
 use super::Run;
@@ -29,9 +29,10 @@ impl Run {
                 joined(&own.account),
                 words::access(own),
                 owner,
+                if all { own.id.to_string() } else { String::new() },
             ]
         });
-        let head = ["APP", "LABEL", "STATUS", "SIGNED IN AS", "ACCESS", "OWNER"];
+        let head = ["APP", "LABEL", "STATUS", "SIGNED IN AS", "ACCESS", "OWNER", if all { "ID" } else { "" }];
         self.terminal.show(json!({ "connections": connections }), || {
             table(head, rows, "Nothing is connected. Try `arc0 connect NAME`.")
         });
@@ -40,7 +41,8 @@ impl Run {
 
     pub(super) async fn connection(&self, which: &Which, change: Option<Change>) -> Result {
         let connection = self.one_connection(which).await?;
-        let edit = self.host.user.edit(&connection.id);
+        let allows_writes = matches!(&change, Some(Change::AllowWrite(switch)) if switch.on);
+        let edit = self.owner_of(&connection).edit(&connection.id);
         let connection = match change {
             None => connection,
             Some(Change::ReadOnly(switch)) => edit.read_only(switch.on).await?,
@@ -58,15 +60,14 @@ impl Run {
             Some(Change::Agents { agents }) => edit.only_agents(words::list(&agents)).await?,
         };
         self.terminal.show(json!(connection), || described(&connection));
+        self.say_if_read_only(&connection, allows_writes);
         Ok(())
     }
 
     pub(super) async fn rename(&self, which: &Which, new: &str) -> Result {
-        let renamed = self
-            .host
-            .user
-            .rename(self.one_connection(which).await?.id, Some(new).filter(|new| new.trim() != "-"))
-            .await?;
+        let before = self.one_connection(which).await?;
+        self.host.wishes().forget(&before).await?;
+        let renamed = self.owner_of(&before).rename(&before.id, Some(new).filter(|new| new.trim() != "-")).await?;
         self.terminal.show(json!(renamed), || {
             format!("It is now {}. Its tools' names have changed with it.", words::title(&renamed))
         });
@@ -75,7 +76,7 @@ impl Run {
 
     pub(super) async fn reconnect(&self, connection: &ConnectionInfo, yes: bool) -> Result {
         let (app, renewal) =
-            (self.app_named(connection.app.as_str()).await?, || self.host.user.reconnect(&connection.id));
+            (self.app_named(connection.app.as_str()).await?, || self.owner_of(connection).reconnect(&connection.id));
         let by_key = app.methods.iter().find(|method| method.id == connection.auth_method && !method.signs_in);
         let renewed = match by_key {
             Some(method) if method.keys.is_empty() => renewal().with_keys([("", ""); 0]).await?,
@@ -84,7 +85,7 @@ impl Run {
                     .print_link(
                         json!({ "app": app.id, "connectionId": connection.id }),
                         &renewal().await?,
-                        by_key.map(|_| &app),
+                        by_key.map(|_| self.key_command(&app, connection.label.as_ref().map(|label| label.as_str()))),
                     )
                     .await;
             }
@@ -120,12 +121,12 @@ impl Run {
             }
         }
         let ending = async {
-            self.host.user.revoke(&connection.id).await?;
+            let blocked = self.host.project.revoke(&connection.id).await?;
             // No server may be running to do this. If it fails, the connection is blocked all the same.
             if self.host.server.is_own {
                 let _ = self.host.arc0.work().await;
             }
-            self.host.user.connection(&connection.id).await
+            Ok::<_, Failure>(self.owner_of(&connection).connection(&connection.id).await.unwrap_or(blocked))
         };
         let ended = self.terminal.during(format!("Disconnecting {title}"), ending).await?;
         let rest = words::at_the_service(&ended);
@@ -155,6 +156,7 @@ impl Run {
 
     /// `--read-only` and `--allow-write`, for a connection that was there already.
     pub(super) async fn apply_switches(&self, connection: ConnectionInfo, account: &Account) -> Result<ConnectionInfo> {
+        self.say_if_read_only(&connection, account.allow_write);
         Ok(match self.host.user.edit(&connection.id) {
             edit if account.read_only && !connection.controls.read_only => edit.read_only(true).await?,
             edit if account.allow_write && !connection.allow_writes => edit.allow_writes(true).await?,
@@ -174,8 +176,24 @@ impl Run {
         self.terminal.say("Next, `arc0 endpoint` gives an agent its key, and `arc0 serve` runs the server.");
     }
 
+    fn say_if_read_only(&self, connection: &ConnectionInfo, wants_writes: bool) {
+        if wants_writes && connection.controls.read_only {
+            self.terminal.say(format!(
+                "It is still read-only, until you run `arc0 connection {} read-only off`.",
+                connection.id
+            ));
+        }
+    }
+
+    fn owner_of(&self, connection: &ConnectionInfo) -> User {
+        connection.owner.user().map_or(self.host.user.clone(), |owner| self.host.project.user(owner.as_str()))
+    }
+
+    /// An id finds anyone's, unless `--user` was passed.
     async fn live_named(&self, name: &str) -> Result<Vec<ConnectionInfo>> {
-        let mut all = self.host.user.connections().await?;
+        let is_anyones = self.only_user.is_none() && name.trim().starts_with("conn_");
+        let mut all =
+            if is_anyones { self.host.project.connections().await? } else { self.host.user.connections().await? };
         all.retain(|own| is_live(own) && (own.app.as_str().eq_ignore_ascii_case(name.trim()) || own.id == name.trim()));
         Ok(all)
     }

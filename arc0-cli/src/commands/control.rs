@@ -1,6 +1,6 @@
 //! `policy`, `approvals` and `project`.
 
-use arc0_core::{ApprovalDetails, ApprovalStatus, Explanation};
+use arc0_core::{ApprovalDetails, ApprovalStatus, ErrorCode, Explanation};
 use serde_json::json;
 
 use super::{Run, apps::read_text, calling::arguments};
@@ -18,7 +18,15 @@ impl Run {
         let project = &self.host.project;
         match command {
             Policy::Set { file } => {
-                let policy = words::policy(&read_text(&file, MAX_POLICY_BYTES).await?)?;
+                let text = read_text(&file, MAX_POLICY_BYTES).await?;
+                if text.trim_start_matches('\u{FEFF}').trim().is_empty() {
+                    return Err(Failure::new(
+                        ErrorCode::InvalidArguments,
+                        "The policy is empty, so nothing was changed.",
+                    )
+                    .hint("To remove every rule, set the policy `{}`."));
+                }
+                let policy = words::policy(&text)?;
                 project.set_policy(policy.clone()).await?;
                 self.terminal.show(json!(policy), || "The policy holds from the next call.");
             }
@@ -38,20 +46,15 @@ impl Run {
     }
 
     pub(super) async fn approvals(&self, decision: Option<Decision>) -> Result {
-        let approvals = self.host.project.approvals();
+        let approvals =
+            if self.only_user.is_some() { self.host.user.approvals() } else { self.host.project.approvals() };
         let decided = match decision {
             Some(Decision::Approve { id }) => self.terminal.during("Running the call", approvals.approve(id)).await?,
             Some(Decision::Deny { id }) => approvals.deny(id).await?,
             None => {
                 let mut waiting = Vec::new();
                 for held in approvals.pending().await? {
-                    if self
-                        .only_user
-                        .as_ref()
-                        .is_none_or(|only| held.user.as_ref().is_some_and(|user| *user == only.as_str()))
-                    {
-                        waiting.push(approvals.get(&held.id).await?);
-                    }
+                    waiting.push(approvals.get(&held.id).await?);
                 }
                 let each = waiting.iter().map(|held| self.held(held));
                 self.terminal.show(json!({ "approvals": waiting }), || {

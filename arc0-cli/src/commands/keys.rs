@@ -17,13 +17,18 @@ pub(super) type Keys = Vec<(String, SecretString)>;
 impl Run {
     pub(super) async fn key(&self, Key { name, account, stdin }: Key) -> Result {
         let app = self.app_named(&name).await?;
-        let wished = self.host.wishes().open(&app, &account).await?;
-        let is_new = wished.is_some();
-        let mut account = wished.unwrap_or(account);
         let existing = match &account.label {
-            None if !is_new => self.only_or_unlabelled(&app).await?,
+            None => self.only_or_unlabelled(&app).await?,
             label => self.labelled(&app, label.as_deref()).await?,
         };
+        let wished = self.host.wishes().open(&app.id, &account).await?;
+        if let (Some(existing), Some(wished), None) = (&existing, &wished, &account.label) {
+            let (old, new) =
+                (existing.label.as_ref().map_or("-", |label| label.as_str()), wished.label.as_deref().unwrap_or("-"));
+            return Err(Failure::usage(format!("Two {} accounts could take this key.", app.id))
+                .hint(format!("Pass --label {old} to renew that one, or --label {new} for the new one.")));
+        }
+        let mut account = wished.filter(|_| existing.is_none()).unwrap_or(account);
         let asked = existing.as_ref().map(|existing| &existing.auth_method).or(account.method.as_ref());
         let mut methods = app.methods.iter().filter(|method| !method.signs_in && !method.keys.is_empty());
         let method =
@@ -34,11 +39,7 @@ impl Run {
         })?;
         account.method = Some(method.id.clone());
         if let Some(existing) = &existing {
-            if account.fields.iter().any(|(name, value)| {
-                existing.fields.get(name).is_none_or(|own| !own.ends_with(value.trim_end_matches('/')))
-            }) {
-                return Err(Failure::usage("A connection keeps its settings.").hint("Pass --label to make another."));
-            }
+            account.check_fits(existing)?;
             account.fields = existing.fields.clone().into_iter().collect();
         }
 
@@ -53,9 +54,18 @@ impl Run {
             })
             .await?
         };
-        self.host.wishes().forget(&app, account.label.as_deref()).await?;
+
         self.show_connected(&self.apply_switches(connection, &account).await?, &app);
         Ok(())
+    }
+
+    /// The command that gives this account its keys, and no other account.
+    pub(super) fn key_command(&self, app: &AppInfo, label: Option<&str>) -> String {
+        let option = |name: &str, value: &str, usual: &str| {
+            if value == usual { String::new() } else { format!(" --{name} '{}'", value.replace('\'', r"'\''")) }
+        };
+        let whose = option("project", &self.host.project_id, "default") + &option("user", &self.host.user_id, "me");
+        format!("arc0 key {} --label {}{whose}", app.id, label.unwrap_or("-"))
     }
 
     pub(super) fn start(&self, app: &AppInfo, account: &Account) -> Connect {

@@ -49,18 +49,26 @@ pub async fn run(global: &Global, command: Command, terminal: Terminal) -> Resul
         command => command,
     };
     let runs_until_stopped = matches!(&command, Command::Audit(audit) if audit.follow);
+    let makes_a_call = matches!(&command, Command::Call(_) | Command::Approvals { .. });
     let stopped = || Failure::new(ErrorCode::Unavailable, "Stopped before it was done.");
     let host = tokio::select! {
         host = Host::open(global, None) => host?,
         () = stop.signal() => return Err(stopped()),
     };
     let run = Run { host, terminal, only_user: global.user.clone() };
+    let mut dispatch = std::pin::pin!(run.dispatch(command));
     let outcome = tokio::select! {
-        outcome = run.dispatch(command) => outcome,
-        () = stop.signal() => if runs_until_stopped { Ok(()) } else { Err(stopped()) },
+        outcome = &mut dispatch => Some(outcome),
+        () = stop.signal() => None,
+    };
+    let outcome = match outcome {
+        // It will run to its end all the same, and whoever is told otherwise would repeat it.
+        None if makes_a_call => stop.drain(dispatch).await,
+        None if runs_until_stopped => Some(Ok(())),
+        outcome => outcome,
     };
     stop.drain(run.host.arc0.shutdown()).await;
-    outcome
+    outcome.unwrap_or_else(|| Err(stopped()))
 }
 
 impl Run {
@@ -123,10 +131,10 @@ impl Stop {
     }
 
     /// Lets what is under way finish, unless another signal comes.
-    async fn drain(&mut self, finishing: impl Future<Output = ()>) {
+    async fn drain<T>(&mut self, finishing: impl Future<Output = T>) -> Option<T> {
         tokio::select! {
-            _ = tokio::time::timeout(DRAIN_LIMIT, finishing) => {}
-            () = self.signal() => {}
+            finished = tokio::time::timeout(DRAIN_LIMIT, finishing) => finished.ok(),
+            () = self.signal() => None,
         }
     }
 }

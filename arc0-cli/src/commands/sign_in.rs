@@ -28,17 +28,12 @@ impl Run {
     }
 
     /// The link signs nobody in, because an agent may be the one that reads it.
-    pub(super) async fn print_link(
-        &self,
-        mut about: Value,
-        link: &ConnectLink,
-        takes_keys: Option<&AppInfo>,
-    ) -> Result {
+    pub(super) async fn print_link(&self, mut about: Value, link: &ConnectLink, key_command: Option<String>) -> Result {
         about.as_object_mut().into_iter().for_each(|about| {
             about.extend([("url".into(), json!(link.url)), ("expiresAt".into(), rfc3339(link.expires_at))])
         });
         let serve = if self.host.may_be_serving().await { "" } else { "start `arc0 serve`, " };
-        let or_key = takes_keys.map(|app| format!("run `arc0 key {}`, or ", app.id)).unwrap_or_default();
+        let or_key = key_command.map(|command| format!("run `{command}`, or ")).unwrap_or_default();
         self.terminal
             .say(format!("To finish, {or_key}{serve}sign in with `arc0 open` and open this link within 10 minutes:"));
         self.terminal.show(about, || link.url.as_str());
@@ -65,7 +60,7 @@ impl Run {
             ..AuditFilter::default()
         };
         let (url, _) = host.sessions.ticket(&host.project_id, &host.user_id, false, Some(&link.url)).await?;
-        self.terminal.say(format!("Opening your browser. If it doesn't open, go to:\n{url}"));
+        self.terminal.say(format!("Opening your browser. If it doesn't open, go to:\n{url}\nIf you decline there and change your mind, open:\n{}", link.url));
         browse(&url);
 
         let waiting = async {

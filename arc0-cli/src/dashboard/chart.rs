@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use arc0_core::{AuditFilter, OffsetDateTime, Project};
+use serde_json::Value;
 
 use crate::{failure::Result, words};
 
@@ -44,16 +45,20 @@ impl Chart {
         let mut bars: Vec<Bar> =
             (0..BARS).map(|index| Bar { from: minute(start + step * index), counts: [0; 3] }).collect();
         let (mut read, mut cut_at) = (0, None);
-        filter.event = Some("call".into());
+
         while cut_at.is_none() {
             let entries = project.audit(&filter, PAGE).await?;
             for entry in &entries {
                 let index = (((entry.at - start) / step) as usize).min(bars.len() - 1);
                 let Some(Bar { counts: [ok, refused, failed], .. }) = bars.get_mut(index) else { continue };
-                match entry.outcome.as_str() {
-                    "ok" => *ok += 1,
-                    "refused" => *refused += 1,
-                    "failed" | "unknown" => *failed += 1,
+                match (entry.event.as_str(), entry.outcome.as_str()) {
+                    ("call", "ok") => *ok += 1,
+                    ("call", "refused") => *refused += 1,
+                    ("call", "failed" | "unknown") => *failed += 1,
+                    // The first of them has an entry of its own.
+                    ("rate_limit.exceeded", _) => {
+                        *refused += entry.detail.get("refusals").and_then(Value::as_u64).unwrap_or(1).saturating_sub(1)
+                    }
                     _ => {}
                 }
             }

@@ -35,7 +35,7 @@ async fn load<'a>(visit: &'a Visit, app: &str) -> Result<Page<'a>> {
     let account = match visit.pressed() {
         "connect" => sent(visit, &app),
         _ => {
-            let mut wish = visit.wishes().open(&app, &Account::default()).await?.unwrap_or_default();
+            let mut wish = visit.wishes().open(&app.id, &Account::default()).await?.unwrap_or_default();
             let client = visit.project.settings().await?.oauth_clients.remove(&app.id);
             wish.fields.splice(0..0, client.into_iter().flat_map(|client| client.fields));
             wish
@@ -62,7 +62,7 @@ async fn change(visit: &Visit, app: &str) -> Result<Option<Response>> {
             let app = named(visit, app).await?;
             let mut account = sent(visit, &app);
             let wish =
-                visit.wishes().open(&app, &Account { label: account.label.clone(), ..Account::default() }).await?;
+                visit.wishes().open(&app.id, &Account { label: account.label.clone(), ..Account::default() }).await?;
             // An address that was typed at the command line stays trusted.
             let is_trusted = visit.session.admin
                 || wish.as_ref().is_some_and(|wish| account.fields.iter().all(|field| wish.fields.contains(field)));

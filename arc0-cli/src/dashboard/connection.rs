@@ -5,7 +5,7 @@ use askama::Template;
 use axum::{extract::Path, response::Response};
 
 use super::visit::{Paged, Visit};
-use crate::{failure::Result, words};
+use crate::{failure::Result, host::wishes::Wishes, words};
 
 #[derive(Template)]
 #[template(path = "connection.html")]
@@ -82,7 +82,13 @@ async fn change(visit: &Visit, id: &str) -> Result<Option<Response>> {
                 false => edit.only_agents(agents).await?,
             }
         }
-        "rename" => owner.rename(id, Some(visit.sent("label").trim()).filter(|label| !label.is_empty())).await?,
+        "rename" => {
+            let before = owner.connection(id).await?;
+            Wishes { user: before.owner.user().map_or("", |user| user.as_str()), ..visit.wishes() }
+                .forget(&before)
+                .await?;
+            owner.rename(id, Some(visit.sent("label").trim()).filter(|label| !label.is_empty())).await?
+        }
         "check" => return owner.check(id).await.map_err(Into::into).and_then(|_| visit.did("checked")),
         "renew" => return visit.go(visit.user.reconnect(id).return_to(&visit.root).await?.url.as_str()),
         "disconnect" => return owner.revoke(id).await.map_err(Into::into).and_then(|_| visit.did("")),

@@ -36,7 +36,7 @@ pub(super) async fn page(visit: Visit) -> Response {
 async fn load(visit: &Visit) -> Result<Page<'_>> {
     let (apps, mut unfinished) = (visit.project.apps().await?, Vec::new());
     for app in &apps {
-        if let Some(wish) = visit.wishes().open(app, &Account::default()).await? {
+        if let Some(wish) = visit.wishes().open(&app.id, &Account::default()).await? {
             let signs_in = app.methods.iter().any(|method| method.signs_in && wish.method.as_ref() == Some(&method.id));
             unfinished.push((app.clone(), if signs_in { "Sign in" } else { "Add key" }));
         }

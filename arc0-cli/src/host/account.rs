@@ -1,8 +1,11 @@
-use arc0_core::{AppInfo, Connect, Url, User, provider::FieldKind};
+use arc0_core::{AppInfo, Connect, ConnectionInfo, Url, User, provider::FieldKind};
 use clap::Args;
 use serde::{Deserialize, Serialize};
 
-use crate::arguments::pair;
+use crate::{
+    arguments::pair,
+    failure::{Failure, Result},
+};
 
 /// What a new connection is to be.
 #[derive(Args, Clone, Default, Serialize, Deserialize)]
@@ -50,6 +53,17 @@ impl Account {
             (_, true) => connect.allow_writes(),
             _ => connect,
         }
+    }
+
+    pub fn check_fits(&self, existing: &ConnectionInfo) -> Result {
+        let is_same = |(name, value): &(String, String)| {
+            existing.fields.get(name).is_some_and(|own| own.ends_with(value.trim_end_matches('/')))
+        };
+        if self.fields.iter().all(is_same) {
+            return Ok(());
+        }
+        Err(Failure::usage("It is connected already with other settings, and a connection keeps those.")
+            .hint("Pass --label to make another."))
     }
 
     pub fn field(&self, name: &str) -> Option<&str> {

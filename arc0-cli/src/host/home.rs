@@ -88,11 +88,9 @@ impl KeyFile {
         sync(&self.folder)
     }
 
-    /// Remembers, by a hash, each database that this keyring has opened. `None` is the home's own.
-    pub fn note_database(&self, url: Option<&str>) -> Result {
-        // Passwords and options change, and it is still the same database.
-        let place =
-            url.map_or("", |url| url.rsplit('@').next().and_then(|rest| rest.split('?').next()).unwrap_or_default());
+    /// Remembers, by a hash, each database that this keyring has opened.
+    pub fn note_database(&self, place: &str) -> Result {
+        // Any part of a URL can name the database, and taking one for two only keeps an old key.
         let (line, path) = (format!("{}\n", hash(place)), self.folder.join("databases"));
         if fs::read_to_string(&path).is_ok_and(|known| known.contains(&line)) {
             return Ok(());

@@ -9,7 +9,7 @@ pub mod wishes;
 use std::{net::SocketAddr, sync::Arc};
 
 use arc0_core::{Arc0, Brand, Builder, ErrorCode, LocalVault, Project, User, apps, storage::Storage};
-use arc0_storage_postgres::PostgresStorage;
+use arc0_storage_postgres::Options;
 use arc0_storage_sqlite::SqliteStorage;
 use serde::{Deserialize, Serialize};
 
@@ -64,9 +64,13 @@ impl Host {
         let home = Home::find(global.home.clone())?;
         let database = global.database.as_deref().filter(|url| !url.trim().is_empty());
         let storage: Arc<dyn Storage> = match database {
-            Some(url) => {
-                Arc::new(PostgresStorage::connect(url).await.map_err(|error| Failure::of("PostgreSQL", error))?)
-            }
+            Some(url) => Arc::new(
+                Options::new()
+                    .schema(&global.schema)
+                    .connect(url)
+                    .await
+                    .map_err(|error| Failure::of("PostgreSQL", error))?,
+            ),
             None => Arc::new(
                 SqliteStorage::open(home.create()?.join("arc0.db"))
                     .await
@@ -126,7 +130,7 @@ impl Host {
                 },
             )?;
         if let Some(file) = &key_file {
-            file.note_database(database)?;
+            file.note_database(&database.map(|url| format!("{url} {}", global.schema)).unwrap_or_default())?;
         }
         if serving.is_some() && stored.as_ref() != Some(&server) {
             records.put(SERVER, "", &server, None).await?;

@@ -3,6 +3,7 @@
 use std::{
     io::{self, Read, Write},
     path::Path,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
 };
 
 use arc0_core::{ErrorCode, SecretString};
@@ -14,6 +15,8 @@ use crate::{
 };
 
 const MAX_KEY_LINES_BYTES: u64 = 1 << 20;
+
+static IS_HIDING: AtomicBool = AtomicBool::new(false);
 
 impl Terminal {
     /// With nobody to ask, says which option to pass.
@@ -35,7 +38,10 @@ impl Terminal {
 
     pub async fn hidden(self, question: &str) -> Result<SecretString> {
         let question = inert(&format!("{question} (hidden): "));
-        waiting(move || rpassword::prompt_password(question).map(Into::into)).await
+        IS_HIDING.store(true, Relaxed);
+        let answer = waiting(move || rpassword::prompt_password(question).map(Into::into)).await;
+        IS_HIDING.store(false, Relaxed);
+        answer
     }
 
     pub async fn confirm(self, question: &str) -> Result<bool> {
@@ -53,6 +59,11 @@ impl Terminal {
             }
         }
     }
+}
+
+#[cfg(unix)]
+pub fn is_hiding() -> bool {
+    IS_HIDING.load(Relaxed)
 }
 
 /// A file, or standard input for `-`. One byte past `max_bytes` is read, so that the library can name its limit.

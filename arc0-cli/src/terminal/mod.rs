@@ -9,6 +9,8 @@ use clap::builder::styling::{AnsiColor, Style};
 use indicatif::ProgressBar;
 use serde_json::{Value, json};
 
+#[cfg(unix)]
+pub use self::ask::is_hiding;
 pub use self::{
     ask::{read_input, stdin_lines},
     table::{facts, table},

@@ -77,6 +77,12 @@ impl Project {
         self.infos(self.arc0.engine().project_connections(&self.id()?, true)).await
     }
 
+    /// Revokes any connection of the project, whoever owns it, as [`User::revoke`] does.
+    pub async fn revoke(&self, connection: impl AsRef<str>) -> Result<ConnectionInfo> {
+        let (engine, project, settings) = (self.arc0.engine(), self.id()?, self.settings().await?);
+        Ok(engine.describe(&settings, &engine.revoke_any(&project, connection.as_ref()).await?))
+    }
+
     /// The apps that are enabled here.
     pub async fn apps(&self) -> Result<Vec<AppInfo>> {
         let (engine, settings) = (self.arc0.engine(), self.settings().await?);

@@ -15,7 +15,7 @@ use crate::{
         audit::Cause,
         connections::{Among, edit::ConnectionAction, labels::parse_label},
         erasure::Erasure,
-        keys::{KeyInfo, KeyKind},
+        keys::{KeyInfo, KeyKind, PERSONAL},
     },
     types::{
         error::Result,
@@ -106,7 +106,7 @@ impl User {
     /// Starts to issue a personal MCP token, for 30 days by default. Policy and the audit log know its
     /// holder as `personal:{name}`, so that a user who picks the name can't pass for another agent.
     pub fn personal_token(&self, name: impl AsRef<str>) -> NewEndpoint {
-        NewEndpoint::new(KeyKind::Personal, self.agent(format!("personal:{}", name.as_ref().trim())))
+        NewEndpoint::new(KeyKind::Personal, self.agent(format!("{PERSONAL}{}", name.as_ref().trim())))
     }
 
     /// The user's keys, personal tokens and signed-in clients that still work, oldest first.

@@ -1,14 +1,11 @@
 //! URL elicitation: a client that declares it offers a link to its user itself, and then calls again.
 
-use rmcp::{
-    RoleServer,
-    model::{
-        CallToolRequestParams, ElicitRequest, ElicitRequestParams, InputRequest, InputRequiredResult, ProtocolVersion,
-    },
-    service::RequestContext,
+use rmcp::model::{
+    CallToolRequestParams, ElicitRequest, ElicitRequestParams, InputRequest, InputRequiredResult, ProtocolVersion,
 };
 use serde_json::{Value, json};
 
+use super::handler::Asking;
 use crate::{
     engine::gate::Admitted,
     types::{
@@ -20,10 +17,10 @@ use crate::{
 const INPUT: &str = "open";
 
 /// On older revisions it would take a session. A client is asked once, because it can't be made to wait.
-pub(super) fn is_wanted(call: &CallToolRequestParams, context: &RequestContext<RoleServer>) -> bool {
-    let declared = context.meta.client_capabilities().and_then(|capabilities| capabilities.elicitation?.url);
+pub(super) fn is_wanted(call: &CallToolRequestParams, asking: &Asking<'_>) -> bool {
+    let declared = asking.meta.client_capabilities().and_then(|capabilities| capabilities.elicitation?.url);
     let is_first_round = call.request_state.is_none() && call.input_responses.is_none();
-    declared.is_some() && is_first_round && context.protocol_version() == Some(ProtocolVersion::V_2026_07_28)
+    declared.is_some() && is_first_round && asking.revision == Some(ProtocolVersion::V_2026_07_28)
 }
 
 /// The request to open a page, if the result leads to one that this user can act on.

@@ -8,7 +8,8 @@ use rmcp::{
         self, CallToolRequestParams, CallToolResponse, CallToolResult, GetPromptRequestParams, GetPromptResponse,
         GetPromptResult, Implementation, ListPromptsResult, ListResourceTemplatesResult, ListResourcesResult,
         ListToolsResult, PaginatedRequestParams, PromptMessage, ProtocolVersion, ReadResourceRequestParams,
-        ReadResourceResponse, ReadResourceResult, ResourceTemplate, Role, ServerCapabilities, ServerConfig,
+        ReadResourceResponse, ReadResourceResult, RequestId, RequestMetaObject, ResourceTemplate, Role,
+        ServerCapabilities, ServerConfig,
     },
     service::RequestContext,
 };
@@ -27,7 +28,7 @@ use crate::{
     },
 };
 
-const REVISIONS: &[ProtocolVersion] = &[
+pub(super) const REVISIONS: &[ProtocolVersion] = &[
     ProtocolVersion::V_2025_03_26,
     ProtocolVersion::V_2025_06_18,
     ProtocolVersion::V_2025_11_25,
@@ -48,6 +49,14 @@ pub(super) struct Handler {
 /// The caller, or the refusal that a call is to get.
 #[derive(Clone)]
 pub(super) struct Admission(pub(super) Result<Arc<Admitted>, Value>);
+
+/// What comes with a request, whichever way it came.
+pub(super) struct Asking<'a> {
+    pub(super) admission: &'a Admission,
+    pub(super) id: &'a RequestId,
+    pub(super) revision: Option<ProtocolVersion>,
+    pub(super) meta: &'a RequestMetaObject,
+}
 
 /// The host's way to make a span part of the trace that a `traceparent` names.
 pub(crate) type JoinTrace = Arc<dyn Fn(&Span, &str) + Send + Sync>;
@@ -72,12 +81,8 @@ impl ServerHandler for Handler {
         page: Option<PaginatedRequestParams>,
         context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let tools = self
-            .engine
-            .tools(lister(page, &context)?)
-            .instrument(self.describe(telemetry::list_span(), &context))
-            .await;
-        Ok(ListToolsResult::with_all_items(tools.map_err(failure)?.into_iter().map(content::definition).collect()))
+        lister(page, &context)?;
+        self.list(&Asking::of(&context)?).await
     }
 
     async fn call_tool(
@@ -85,26 +90,7 @@ impl ServerHandler for Handler {
         call: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let admitted = match admission(&context)? {
-            Ok(admitted) => admitted,
-            Err(refusal) => return Ok(CallToolResult::structured_error(refusal.clone()).into()),
-        };
-        if let Some(link) = elicit::earlier_link(&call) {
-            return Ok(content::result(link).into());
-        }
-        let (span, may_elicit) =
-            (self.describe(telemetry::call_span(&call.name), &context), elicit::is_wanted(&call, &context));
-        let outcome =
-            self.engine.call(admitted.clone(), Call::new(call.name, call.arguments.into())).instrument(span).await;
-        if let Some(request) = may_elicit.then(|| elicit::request(admitted, &outcome)).flatten() {
-            return Ok(CallToolResponse::InputRequired(request));
-        }
-        let (call_id, mut result) = match outcome {
-            Ok(mut output) => (output.call_id.take().map(Into::into), content::result(output)),
-            Err(refusal) => (refusal.detail("callId").cloned(), CallToolResult::structured_error(refusal.to_json())),
-        };
-        result.meta.get_or_insert_default().0.extend(call_id.map(|id| ("arc0/callId".to_owned(), id)));
-        Ok(result.into())
+        Ok(self.call(call, &Asking::of(&context)?).await)
     }
 
     async fn list_resources(
@@ -171,10 +157,42 @@ impl ServerHandler for Handler {
 }
 
 impl Handler {
-    fn describe(&self, span: Span, context: &RequestContext<RoleServer>) -> Span {
-        telemetry::record_request(&span, context.protocol_version().as_ref().map(ProtocolVersion::as_str), &context.id);
+    pub(super) async fn list(&self, asking: &Asking<'_>) -> Result<ListToolsResult, ErrorData> {
+        let tools = self
+            .engine
+            .tools(asking.admission.admitted()?)
+            .instrument(self.describe(telemetry::list_span(), asking))
+            .await;
+        Ok(ListToolsResult::with_all_items(tools.map_err(failure)?.into_iter().map(content::definition).collect()))
+    }
+
+    pub(super) async fn call(&self, call: CallToolRequestParams, asking: &Asking<'_>) -> CallToolResponse {
+        let admitted = match &asking.admission.0 {
+            Ok(admitted) => admitted,
+            Err(refusal) => return CallToolResult::structured_error(refusal.clone()).into(),
+        };
+        if let Some(link) = elicit::earlier_link(&call) {
+            return content::result(link).into();
+        }
+        let (span, may_elicit) =
+            (self.describe(telemetry::call_span(&call.name), asking), elicit::is_wanted(&call, asking));
+        let outcome =
+            self.engine.call(admitted.clone(), Call::new(call.name, call.arguments.into())).instrument(span).await;
+        if let Some(request) = may_elicit.then(|| elicit::request(admitted, &outcome)).flatten() {
+            return CallToolResponse::InputRequired(request);
+        }
+        let (call_id, mut result) = match outcome {
+            Ok(mut output) => (output.call_id.take().map(Into::into), content::result(output)),
+            Err(refusal) => (refusal.detail("callId").cloned(), CallToolResult::structured_error(refusal.to_json())),
+        };
+        result.meta.get_or_insert_default().0.extend(call_id.map(|id| ("arc0/callId".to_owned(), id)));
+        result.into()
+    }
+
+    fn describe(&self, span: Span, asking: &Asking<'_>) -> Span {
+        telemetry::record_request(&span, asking.revision.as_ref().map(ProtocolVersion::as_str), asking.id);
         if let (Some(join), Some(parent)) =
-            (&self.join_trace, context.meta.get("traceparent").and_then(|parent| parent.as_str()))
+            (&self.join_trace, asking.meta.get("traceparent").and_then(|parent| parent.as_str()))
         {
             join(&span, text::prefix(parent, 128));
         }
@@ -182,18 +200,23 @@ impl Handler {
     }
 }
 
-fn admission(context: &RequestContext<RoleServer>) -> Result<&Result<Arc<Admitted>, Value>, ErrorData> {
-    let found =
-        context.extensions.get::<http::request::Parts>().and_then(|request| request.extensions.get::<Admission>());
-    found
-        .map(|admission| &admission.0)
-        .ok_or_else(|| ErrorData::internal_error("The request was not authenticated.", None))
+impl<'a> Asking<'a> {
+    fn of(context: &'a RequestContext<RoleServer>) -> Result<Self, ErrorData> {
+        let found =
+            context.extensions.get::<http::request::Parts>().and_then(|request| request.extensions.get::<Admission>());
+        let admission = found.ok_or_else(|| ErrorData::internal_error("The request was not authenticated.", None))?;
+        Ok(Self { admission, id: &context.id, revision: context.protocol_version(), meta: &context.meta })
+    }
+}
+
+impl Admission {
+    fn admitted(&self) -> Result<&Arc<Admitted>, ErrorData> {
+        self.0.as_ref().map_err(|refusal| ErrorData::invalid_request("The request was refused.", Some(refusal.clone())))
+    }
 }
 
 fn admitted(context: &RequestContext<RoleServer>) -> Result<&Arc<Admitted>, ErrorData> {
-    admission(context)?
-        .as_ref()
-        .map_err(|refusal| ErrorData::invalid_request("The request was refused.", Some(refusal.clone())))
+    Asking::of(context)?.admission.admitted()
 }
 
 /// Every list is one page, because some clients ignore `nextCursor`.

@@ -5,6 +5,7 @@ mod batch;
 mod content;
 mod elicit;
 mod handler;
+mod plain;
 
 use std::{borrow::Cow, sync::Arc};
 
@@ -39,6 +40,7 @@ const KEYS_AND_TOKENS: &[TokenKind] =
 pub(crate) struct McpDoor {
     engine: Arc<Engine>,
     guard: Guard,
+    handler: Handler,
     protocol: StreamableHttpService<Handler, NeverSessionManager>,
 }
 
@@ -61,6 +63,7 @@ impl McpDoor {
         Self {
             engine,
             guard,
+            handler: handler.clone(),
             protocol: StreamableHttpService::new(move || Ok(handler.clone()), Arc::default(), config),
         }
     }
@@ -127,8 +130,12 @@ impl McpDoor {
         message: Bytes,
     ) -> Result<Response, Rejection> {
         // What can't be read counts as a call, so that no spelling gets one past its limit.
-        let envelope = serde_json::from_slice::<Envelope<'_>>(&message);
-        let is_call = envelope.map_or(true, |envelope| envelope.method.as_deref() == Some("tools/call"));
+        let names_a_call = || {
+            serde_json::from_slice::<Envelope<'_>>(&message)
+                .map_or(true, |envelope| envelope.method.as_deref() == Some("tools/call"))
+        };
+        let plain = plain::Plain::read(headers, &message);
+        let is_call = plain.as_ref().map_or_else(names_a_call, |plain| plain.call.is_some());
         let admission = match self
             .engine
             .admit_key(token, user, if is_call { Purpose::Call(None) } else { Purpose::Other })
@@ -139,7 +146,11 @@ impl McpDoor {
             Err(refusal) if is_call && refusal.code() == ErrorCode::RateLimited => Err(refusal.to_json()),
             Err(refusal) => return Err(refusal.into()),
         };
-        Ok((axum::Extension(Known), self.exchange(Admission(admission), headers, message).await).into_response())
+        let response = match plain {
+            Some(plain) => plain.answer(&self.handler, &Admission(admission)).await,
+            None => Box::pin(self.exchange(Admission(admission), headers, message)).await,
+        };
+        Ok((axum::Extension(Known), response).into_response())
     }
 
     /// Hands rmcp one message. It gets no credential, so that it can't log one.

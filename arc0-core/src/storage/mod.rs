@@ -53,7 +53,7 @@ pub trait Storage: Send + Sync + 'static {
 }
 
 /// One question in a [`Storage::read`].
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Query {
     /// The record with this key, or none.
     Get(RecordKey),

@@ -42,7 +42,7 @@ async fn a_known_name_says_which_option_to_pass_and_then_prints_a_link() {
         assert!(said.contains("its own MCP server") && said.contains("--app host or --app own"), "{said}");
     }
     assert_has(cli.json("connect stripe --yes").await["url"].as_str().unwrap(), "http://127.0.0.1:7420/connect/");
-    assert_has(cli.fails(2, "connect stripe --app host").await, "arc0 key stripe --stdin");
+    assert_has(cli.fails(2, "connect stripe --app host").await, "arc0 key stripe --label - --stdin");
     assert_has(cli.fails(2, "connect imap --label personal").await, "--yes");
     assert_has(cli.fails(2, "key stripe").await, "--stdin");
     assert_has(cli.fails(1, "connect slack --app host --method oauth --yes").await, "api.slack.com/apps");
@@ -176,4 +176,34 @@ async fn a_providers_words_do_nothing_to_a_terminal() {
     assert!(cli.text("call notes_list_notes --json").await.is_ascii());
     upstream.answer(|_| ([("content-type", "application/json")], r#"{"id":123456789012345678901234567890}"#));
     assert_has(cli.text("call notes_list_notes").await, "123456789012345678901234567890");
+}
+
+#[tokio::test]
+async fn a_key_never_goes_to_another_account_than_was_meant() {
+    let (cli, upstream) = (Cli::new(), Upstream::start().await);
+    let connect = async |options: &str| {
+        cli.piped(&format!("connect acme --api {}/v1 --yes {options}", upstream.url), None).await.ok().err
+    };
+    connect("--read-only").await;
+    assert_eq!(cli.key("acme --label one", KEY).await["readOnly"], true);
+    assert_has(connect("--label two --read-only").await, "`arc0 key acme --label two`");
+    assert_has(cli.fails(2, "key acme --stdin").await, "Pass --label one to renew that one, or --label two");
+    assert_has(cli.piped("reconnect acme --label one --yes", None).await.err, "`arc0 key acme --label one`");
+
+    let two = cli.key("acme --label two", BOBS_KEY).await;
+    cli.text("disconnect acme --label one --yes").await;
+    cli.text("rename acme three").await;
+    assert_eq!(cli.key("acme", "bob-another-key").await["connectionId"], two["connectionId"]);
+    assert_has(cli.text(&format!("disconnect {} --yes", two["connectionId"].as_str().unwrap())).await, "Disconnected");
+}
+
+#[tokio::test]
+async fn every_part_of_a_result_is_printed() {
+    let (cli, upstream) = (Cli::new(), Upstream::start().await);
+    upstream.answer(|seen| match seen.header("mcp-method") {
+        "tools/call" => axum::Json(json!({ "jsonrpc": "2.0", "id": seen.json()["id"], "result": { "content": [{ "type": "text", "text": "1" }, { "type": "text", "text": "2" }] } })).into_response(),
+        _ => modern_server(seen),
+    });
+    cli.text(&format!("connect acme {}/mcp", upstream.url)).await;
+    assert_eq!(cli.text("call acme_get_note").await.split_whitespace().collect::<Vec<_>>(), ["1", "2"]);
 }

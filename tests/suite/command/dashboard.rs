@@ -106,6 +106,13 @@ async fn a_user_who_is_not_an_admin_reaches_only_their_own() {
     let found =
         async || strings(&service.ask("search_actions", json!({ "query": "notes" })).await["actions"], "name").len();
     assert_eq!(found().await, 1);
+    let page = bob.post("/access", &[("do", "personal"), ("name", "ops"), ("scope", "execute"), ("days", "7")]).await;
+    let namesake = Client {
+        key: page.html.split(['<', '>']).find(|text| text.starts_with("arc0_")).unwrap().into(),
+        ..service.clone()
+    };
+    cli.text("connection notes agents nightly,personal:ops").await;
+    assert!(!namesake.ask("search_actions", json!({ "query": "notes" })).await.to_string().contains("list_notes"));
     cli.text("connection notes shared off").await;
     assert_eq!(found().await, 0);
 }

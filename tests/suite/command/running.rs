@@ -32,6 +32,7 @@ async fn policy_holds_a_call_and_the_command_decides_it() {
     assert_has(cli.fails(1, "policy set typo.toml").await, "decison");
     cli.write("policy.toml", "\u{FEFF}[[rules]]\r\nname = \"long\"\r\ndecision = \"ask\"\r\nactions = [\"notes_create_note\"]\r\nwhen = \"size(args.text) > 3\"\r\n");
     let set = cli.json("policy set policy.toml").await;
+    assert_eq!(cli.piped("policy set -", Some(" \n")).await.status, 1);
     for shown in [cli.text("policy show").await, cli.text("policy show --json").await] {
         assert_eq!(
             serde_json::from_str::<Value>(&cli.piped("policy set - --json", Some(&shown)).await.ok().out).unwrap(),
@@ -48,6 +49,7 @@ async fn policy_holds_a_call_and_the_command_decides_it() {
         assert_has(cli.text("approvals").await, r#""text": "long""#);
         cli.json("approvals").await["approvals"][0]["approvalId"].as_str().unwrap().to_owned()
     };
+    cli.fails(1, &format!("approvals approve {} --user bob", hold().await)).await;
     cli.text(&format!("approvals approve {}", hold().await)).await;
     assert_eq!(cli.json(call).await, json!({ "for": "ann" }));
     cli.text(&format!("approvals deny {}", hold().await)).await;
@@ -92,6 +94,12 @@ async fn a_signal_lets_the_calls_under_way_finish() {
         gate.notify_one();
         assert_eq!(call.await.unwrap()["isError"], false);
         assert!(served.process.wait().await.unwrap().success());
+
+        let calling = cli.start(r#"call notes_create_note '{"text": "x"}'"#);
+        eventually(async || !upstream.take().is_empty()).await;
+        signal(&calling, name);
+        gate.notify_one();
+        assert_eq!(calling.wait_with_output().await.unwrap().stdout, b"done\n");
     }
 }
 

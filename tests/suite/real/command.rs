@@ -183,4 +183,6 @@ async fn it_looks_inside_a_deployment_only_with_its_key() {
     assert_has(cli.visitor("--admin").await.get("/user?id=ann").await.html, "notes");
     cli.piped("policy set -", Some("[default]\nwrite = \"deny\"")).await.ok();
     assert_eq!(code(ann.agent("bot").call("notes_create_note", json!({ "text": "x" })).await), "policy_denied");
+    cli.text(&format!("disconnect {} --yes", ann.connections().await.unwrap()[0].id)).await;
+    assert_eq!(code(ann.agent("bot").call("notes_list_notes", json!({})).await), "connection_revoked");
 }

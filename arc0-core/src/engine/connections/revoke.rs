@@ -26,7 +26,14 @@ impl Engine {
         id: &str,
         cause: &Cause,
     ) -> Result<Connection> {
-        let connection = self.managed_connection(project, user, id).await?;
+        self.block(project, &*self.managed_connection(project, user, id).await?, cause).await
+    }
+
+    pub(crate) async fn revoke_any(&self, project: &ProjectId, id: &str) -> Result<Connection> {
+        self.block(project, &*self.find_connection(project, id).await?, Cause::NONE).await
+    }
+
+    async fn block(&self, project: &ProjectId, connection: &Connection, cause: &Cause) -> Result<Connection> {
         let connection = self.advance(project, &connection.id, Move::Revoke, cause).await?;
         self.work_waiting.notify_one();
         Ok(connection)

@@ -8,7 +8,7 @@ use super::{Admitted, routing::unknown_action};
 use crate::{
     catalog::{Catalog, Entry, built_in, naming::Namespace},
     connection::{Connection, State},
-    engine::{Engine, apps::ServedApp},
+    engine::{Engine, apps::ServedApp, keys::PERSONAL},
     policy::{Approver, Decision, Policies, Subject, Verdict},
     providers::http::generic,
     types::{
@@ -65,7 +65,11 @@ impl Engine {
                 return refused("This connection is only for the application's own actions. Search for one of those.");
             }
         }
-        if !connection.controls.admits(&admitted.caller.agent) {
+        // Users name their own tokens, so such a name on the list means only the owner's.
+        let is_namesake = connection.controls.agents.is_some()
+            && admitted.caller.agent.as_str().starts_with(PERSONAL)
+            && !admitted.owns(&connection.owner);
+        if is_namesake || !connection.controls.admits(&admitted.caller.agent) {
             return refused("This connection is limited to other agents. Its owner can change that in its settings.");
         }
         if let Some(owner) = connection.owner.user().filter(|_| !admitted.owns(&connection.owner)) {

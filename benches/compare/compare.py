@@ -1,0 +1,165 @@
+"""Measures arc0 and its peers. `run` starts it."""
+
+import json
+import os
+import sys
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from chart import draw
+from servers import BUILT, Lab, Postgres, Server
+
+SECONDS = float(os.environ.get("SECONDS_EACH", 3))
+ROUNDS = int(os.environ.get("ROUNDS", 3))
+USERS = 1_000
+REVISION = "2026-07-28"
+QUERIES = ["create an issue", "list the customer's invoices", "send a message to a channel", "upload a file", "find calendar events", "delete a user"]
+
+Exchange = dict[str, str]
+
+
+@dataclass
+class Figures:
+    cpu: float
+    rate: float
+    p50: float
+    p99: float
+    mebibytes: float
+
+
+measured: dict[tuple[str, int], Figures] = {}
+
+
+def mcp(key: str, method: str, params: dict[str, Any], expected: str) -> Exchange:
+    meta = {"protocolVersion": REVISION, "clientCapabilities": {}, "clientInfo": {"name": "bench", "version": "1"}}
+    params = params | {"_meta": {f"io.modelcontextprotocol/{name}": value for name, value in meta.items()}}
+    body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
+    headers = {
+        "Host": "127.0.0.1",
+        "Authorization": f"Bearer {key}",
+        "Content-Type": "application/json",
+        "Accept": "application/json, text/event-stream",
+        "MCP-Protocol-Version": REVISION,
+        "Mcp-Method": method,
+        "Content-Length": len(body),
+    } | ({"Mcp-Name": params["name"]} if "name" in params else {})
+    return {"sent": "POST /mcp HTTP/1.1\r\n" + "".join(f"{name}: {value}\r\n" for name, value in headers.items()) + "\r\n" + body, "expected": expected}
+
+
+def calls_of(server: Server, tool: str = "shop_get_item_0") -> list[Exchange]:
+    keys = server.keys * (USERS // len(server.keys))
+    return [mcp(key, "tools/call", {"name": tool, "arguments": {"id": id}}, f"item-{id}-end") for id, key in enumerate(keys)]
+
+
+def at_root(requests: list[Exchange]) -> list[Exchange]:
+    return [request | {"sent": request["sent"].replace("/mcp", "/", 1)} for request in requests]
+
+
+def load(lab: Lab, server: Server, requests: list[Exchange], connections: int, seconds: float, rate: float | None = None) -> Figures:
+    before = server.cpu_seconds()
+    done = lab.rig("load", {"port": server.port, "requests": requests, "connections": connections, "seconds": seconds, "rate": rate})[1]
+    cpu = (server.cpu_seconds() - before) / done["calls"] * 1e6
+    return Figures(cpu, done["calls"] / done["seconds"], done["p50"], done["p99"], server.mebibytes())
+
+
+def measure(lab: Lab, name: str, server: Server, requests: list[Exchange], widths: tuple[int, ...] = (1, 32)) -> None:
+    """After a warm-up, the round with the median CPU."""
+    load(lab, server, requests, max(widths), SECONDS / 2)
+    for connections in widths:
+        rounds = sorted((load(lab, server, requests, connections, SECONDS) for _ in range(ROUNDS)), key=lambda figures: figures.cpu)
+        own = measured[name, connections] = rounds[ROUNDS // 2]
+        print(f"| {name} | {connections} | {own.cpu:,.0f} | {own.rate:,.0f} | {own.p50:.2f} | {own.p99:.2f} | {own.mebibytes:.0f} |", flush=True)
+
+
+def documents() -> list[Path]:
+    return sorted(path for path in Path(os.environ["ARC0_TEST_DATA"], "openapi").resolve().iterdir() if path.suffix in (".json", ".yaml"))
+
+
+def stripe() -> Path:
+    return next(path for path in documents() if path.stem == "stripe")
+
+
+def calls(lab: Lab) -> None:
+    plain = [{"sent": f"GET /api/{id} HTTP/1.1\r\nHost: 127.0.0.1\r\n\r\n", "expected": f"item-{id}-end"} for id in range(USERS)]
+    measure(lab, "nginx, a plain proxy", lab.nginx(), plain)
+    for name, app in [("arc0 in memory, HTTP API", lab.api(10)), ("arc0 in memory, MCP server", {"mcp": f"{lab.upstream}/mcp/10"})]:
+        server = lab.arc0_in_memory([app], USERS)
+        measure(lab, name, server, calls_of(server))
+    server = lab.mcp_proxy(10)
+    measure(lab, "mcp-proxy, MCP server", server, at_root(calls_of(server)))
+
+
+def stores(lab: Lab) -> None:
+    server = lab.arc0_serve([lab.api(10)], USERS)
+    measure(lab, "arc0 on SQLite, HTTP API", server, calls_of(server))
+    server = lab.arc0_serve([lab.api(10)], USERS, Postgres(lab))
+    measure(lab, "arc0 and PostgreSQL, HTTP API", server, calls_of(server))
+    server = lab.fastmcp(lab.items_document(10))
+    measure(lab, "FastMCP, HTTP API", server, calls_of(server, "get_item_0"))
+
+
+def listing(lab: Lab) -> None:
+    server = lab.arc0_in_memory([{"mcp": f"{lab.upstream}/mcp/1000"}], 10)
+    measure(lab, "arc0, list of 1,000 tools", server, [mcp(key, "tools/list", {}, "get_item_999") for key in server.keys], (1,))
+    measure(lab, "mcp-proxy, list of 1,000 tools", lab.mcp_proxy(1_000), at_root([mcp("peer-key", "tools/list", {}, "get_item_999")]), (1,))
+
+
+def search(lab: Lab) -> None:
+    server = lab.arc0_in_memory([lab.document(path) for path in documents()], 10)
+    requests = [mcp(key, "tools/call", {"name": "search_actions", "arguments": {"query": query}}, "inputSchema") for key in server.keys for query in QUERIES]
+    measure(lab, "arc0, search of all the documents", server, requests, (32,))
+
+
+def loading(lab: Lab) -> None:
+    for name, start in [("arc0", lambda: lab.arc0_in_memory([lab.document(stripe())], 1)), ("FastMCP", lambda: lab.fastmcp(stripe()))]:
+        server = start()
+        print(f"{name} loads Stripe's document in {server.seconds_to_load:.2f} s, with a peak of {server.mebibytes('VmHWM'):.0f} MiB", flush=True)
+
+
+def scale(lab: Lab) -> None:
+    for actions in (10, 10_000):
+        server = lab.arc0_in_memory([lab.document(lab.items_document(actions))], USERS)
+        measure(lab, f"arc0 in memory, {actions:,} actions", server, calls_of(server), (32,))
+    postgres = Postgres(lab)
+    server = lab.arc0_serve([lab.api(10)], USERS, postgres)
+    measure(lab, "arc0 and PostgreSQL, 1,000 connections", server, calls_of(server), (32,))
+    # Copies of the real ones, under ids that fall among theirs. They are never opened.
+    postgres.sql("""
+        INSERT INTO arc0.arc0_records SELECT kind, project, 'conn_' || left(md5(id || copy), 24), version, body,
+            ARRAY(SELECT lookup || copy FROM unnest(lookups) lookup), NULL
+            FROM arc0.arc0_records, generate_series(1, 999) copy WHERE kind = 'connection';
+        INSERT INTO arc0.arc0_lookups SELECT kind, project, unnest(lookups) AS lookup, id FROM arc0.arc0_records
+            WHERE kind = 'connection' ORDER BY lookup ON CONFLICT DO NOTHING
+    """)
+    postgres.sql("VACUUM ANALYZE")
+    postgres.sql("CHECKPOINT")
+    measure(lab, "arc0 and PostgreSQL, 1,000,000 connections", server, calls_of(server), (32,))
+    each = "SELECT ({}) / count(*) FROM arc0.arc0_{}"
+    size = "pg_total_relation_size('arc0.arc0_{}')".format
+    connection, entry = postgres.sql(each.format(f"{size('records')} + {size('lookups')}", "records")), postgres.sql(each.format(size("audit"), "audit"))
+    print(f"With their indexes, a connection takes {connection} bytes and an audit entry {entry}")
+
+
+def crowd(lab: Lab) -> None:
+    server = lab.arc0_serve([lab.document(stripe())], 10_000)
+    call = {"name": "stripe_GetCustomersCustomer"}
+    requests = [mcp(key, "tools/call", call | {"arguments": {"customer": f"c{id}"}}, f"item-c{id}-end") for id, key in enumerate(server.keys)]
+    with ThreadPoolExecutor() as pool:
+        running, sizes = pool.submit(load, lab, server, requests, 32, 601, 500), []
+        while not wait([running], 60).done:
+            sizes.append(f"{server.mebibytes():.0f}")
+    print(f"10,000 users make {running.result().rate:.0f} calls a second to Stripe's app. MiB at each minute: {', '.join(sizes)}")
+
+
+PARTS = {"calls": calls, "stores": stores, "list": listing, "search": search, "loading": loading, "scale": scale, "crowd": crowd}
+
+if __name__ == "__main__":
+    print("| Work | Connections | CPU a call, µs | Calls a second | p50, ms | p99, ms | MiB |\n|---|--:|--:|--:|--:|--:|--:|")
+    for part in sys.argv[1:] or PARTS:
+        with Lab() as lab:
+            PARTS[part](lab)
+    bars = {name: figures.cpu for (name, connections), figures in measured.items() if connections == 32 and (name, 1) in measured}
+    if bars:
+        (BUILT.parent / "performance.svg").write_text(draw(bars))

@@ -1,0 +1,19 @@
+//! The parts of the comparison that must be fast: the upstream, the load, and arc0 as a host.
+//! Each takes its settings as one line of JSON on standard input, and answers in one.
+
+mod host;
+mod load;
+mod upstream;
+
+use arc0_core::BoxError;
+
+fn main() -> Result<(), BoxError> {
+    let settings = std::io::stdin().lines().next().ok_or("no settings")??;
+    let one_thread = || tokio::runtime::Builder::new_current_thread().enable_all().build();
+    match std::env::args().nth(1).as_deref() {
+        Some("upstream") => one_thread()?.block_on(upstream::serve()),
+        Some("load") => one_thread()?.block_on(load::run(serde_json::from_str(&settings)?)),
+        Some("host") => tokio::runtime::Runtime::new()?.block_on(host::run(serde_json::from_str(&settings)?)),
+        _ => Err("usage: rig upstream|load|host".into()),
+    }
+}

@@ -1,0 +1,67 @@
+//! An API and an MCP server, each with a reply of 1 KB. Both want the key `Bearer upstream-key…`.
+
+use arc0_core::BoxError;
+use axum::{
+    Json, Router,
+    extract::Path,
+    http::{HeaderMap, StatusCode, header},
+    response::{IntoResponse, Response},
+    routing::{get, post},
+    serve::ListenerExt,
+};
+use serde_json::{Value, json};
+
+pub async fn serve() -> Result<(), BoxError> {
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await?;
+    println!("{}", json!({ "port": listener.local_addr()?.port() }));
+    let api = async |headers: HeaderMap, Path(id): Path<String>| match has_key(&headers) {
+        true => ([(header::CONTENT_TYPE, "application/json")], item(id.rsplit('/').next().unwrap_or_default()))
+            .into_response(),
+        false => StatusCode::UNAUTHORIZED.into_response(),
+    };
+    let router = Router::new().route("/api/{*path}", get(api)).route("/mcp/{tools}", post(mcp));
+    Ok(axum::serve(listener.tap_io(|socket| _ = socket.set_nodelay(true)), router).await?)
+}
+
+fn has_key(headers: &HeaderMap) -> bool {
+    headers.get(header::AUTHORIZATION).is_some_and(|key| key.as_bytes().starts_with(b"Bearer upstream-key"))
+}
+
+fn item(id: &str) -> String {
+    let lines: Vec<String> = (0..12)
+        .map(|line| format!(r#"{{"line":{line},"sku":"A-{line}","text":"A line of an order, much like any other."}}"#))
+        .collect();
+    format!(
+        r#"{{"id":"item-{id}-end","url":"https://shop.example/orders?id={id}&view=full","lines":[{}]}}"#,
+        lines.join(",")
+    )
+}
+
+async fn mcp(Path(tools): Path<usize>, headers: HeaderMap, Json(message): Json<Value>) -> Response {
+    if !has_key(&headers) {
+        return StatusCode::UNAUTHORIZED.into_response();
+    }
+    let (info, capabilities) = (json!({ "name": "upstream", "version": "1" }), json!({ "tools": {} }));
+    let tool = |number: usize| {
+        json!({
+            "name": format!("get_item_{number}"),
+            "description": format!("Reads one item of kind {number} by its id, with all of its lines."),
+            "inputSchema": { "type": "object", "properties": { "id": { "type": "integer", "description": "The item's id." } }, "required": ["id"] },
+            "annotations": { "readOnlyHint": true },
+        })
+    };
+    let mut result = match message["method"].as_str().unwrap_or_default() {
+        _ if message["id"].is_null() => return StatusCode::ACCEPTED.into_response(),
+        "initialize" => json!({ "protocolVersion": "2025-11-25", "capabilities": capabilities, "serverInfo": info }),
+        "server/discover" => {
+            json!({ "supportedVersions": ["2026-07-28", "2025-11-25"], "capabilities": capabilities, "serverInfo": info })
+        }
+        "tools/list" => json!({ "tools": (0..tools).map(tool).collect::<Vec<_>>() }),
+        "tools/call" => {
+            json!({ "content": [{ "type": "text", "text": item(&message["params"]["arguments"]["id"].to_string()) }] })
+        }
+        _ => json!({}),
+    };
+    result["resultType"] = "complete".into();
+    Json(json!({ "jsonrpc": "2.0", "id": message["id"], "result": result })).into_response()
+}

@@ -1,0 +1,172 @@
+"""Starts each thing that is measured, on loopback, and reads what it has used."""
+
+import base64
+import glob
+import json
+import os
+import socket
+import subprocess
+import tempfile
+import time
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+HERE = Path(__file__).parent
+BUILT = Path(os.environ.get("CARGO_TARGET_DIR", HERE.parent.parent / "target")) / "release"
+TOOLS = Path(os.environ["ARC0_BENCH_TOOLS"])
+
+
+@dataclass
+class Server:
+    port: int
+    pids: list[int]
+    keys: list[str] = field(default_factory=lambda: ["peer-key"])
+    seconds_to_load: float = 0
+
+    def cpu_seconds(self) -> float:
+        """User and system time, of its children too."""
+        return sum(int(ticks) for pid in family(self.pids) for ticks in stat(pid)[11:15]) / os.sysconf("SC_CLK_TCK")
+
+    def mebibytes(self, measure: str = "VmRSS") -> float:
+        """Of the server itself, and not its database."""
+        lines = Path(f"/proc/{self.pids[0]}/status").read_text().splitlines()
+        return next(int(line.split()[1]) for line in lines if line.startswith(measure)) / 1024
+
+
+def stat(pid: int) -> list[str]:
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rsplit(")", 1)[1].split()
+    except OSError:  # it has just ended
+        return ["", "0"]
+
+
+def family(pids: list[int]) -> list[int]:
+    return pids + [int(pid) for pid in os.listdir("/proc") if pid.isdigit() and int(stat(int(pid))[1]) in pids]
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+class Lab(ExitStack):
+    """An upstream and a scratch folder. Whatever it starts ends with it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.folder = Path(self.enter_context(tempfile.TemporaryDirectory(dir="/var/tmp")))
+        self.folder.chmod(0o755)
+        self.upstream = f"http://127.0.0.1:{self.rig('upstream', {})[1]['port']}"
+
+    def start(self, *command: Any, port: int | None = None, **options: Any) -> subprocess.Popen[str]:
+        options.setdefault("stdout", subprocess.DEVNULL)
+        process = self.enter_context(subprocess.Popen([str(part) for part in command], text=True, cwd=self.folder, **options))
+        self.callback(process.terminate)
+        while port and process.poll() is None:
+            with socket.socket() as probe:
+                if probe.connect_ex(("127.0.0.1", port)) == 0:
+                    break
+            time.sleep(0.05)
+        return process
+
+    def rig(self, part: str, settings: dict[str, Any]) -> tuple[subprocess.Popen[str], dict[str, Any]]:
+        process = self.start(BUILT / "rig", part, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        print(json.dumps(settings), file=process.stdin, flush=True)
+        return process, json.loads(process.stdout.readline())
+
+    def write(self, name: str, text: str) -> Path:
+        (self.folder / name).write_text(text)
+        return self.folder / name
+
+    def api(self, actions: int) -> dict[str, str]:
+        head = f'id = "shop"\nname = "Shop"\nbase_url = "{self.upstream}/api"\n'
+        auth = '[[auth]]\nid = "key"\nkeys = [{ name = "key", label = "Key" }]\nheaders = { Authorization = "Bearer {key}" }\n'
+        action = '[[actions]]\nname="get_item_%d"\ndescription="Item."\nmethod="GET"\npath="/{id}"\narguments.id={}\n'
+        shared = '[arguments]\nid = { type = "integer" }\n'
+        return {"file": head + auth + shared + "".join(action % number for number in range(actions))}
+
+    def document(self, path: Path) -> dict[str, Any]:
+        return {"document": {"path": str(path), "base_url": f"{self.upstream}/api"}}
+
+    def items_document(self, operations: int) -> Path:
+        parameters = [{"name": "id", "in": "path", "required": True, "schema": {"type": "integer"}}]
+        responses = {"200": {"description": "The item"}}
+        paths = {
+            f"/items/{number}/{{id}}": {"get": {"operationId": f"get_item_{number}", "parameters": parameters, "responses": responses}}
+            for number in range(operations)
+        }
+        return self.write("shop.json", json.dumps({"openapi": "3.0.3", "info": {"title": "Shop", "version": "1"}, "paths": paths}))
+
+    def arc0_in_memory(self, apps: list[Any], users: int) -> Server:
+        process, ready = self.rig("host", {"apps": apps, "users": users})
+        return Server(ready["port"], [process.pid], ready["keys"], ready["seconds"])
+
+    def arc0_serve(self, apps: list[Any], users: int, postgres: "Postgres | None" = None) -> Server:
+        home, port, keys = Path(tempfile.mkdtemp(dir=self.folder)), free_port(), base64.b64encode(os.urandom(32)).decode()
+        env = {"ARC0_HOME": str(home), "ARC0_KEYS": keys, "ARC0_DATABASE_URL": postgres.url if postgres else ""}
+        subprocess.run([BUILT / "arc0", "project"], env=env, check=True, stdout=subprocess.DEVNULL)
+        seeding, ready = self.rig("host", {"apps": apps, "users": users, "database": [postgres.url if postgres else str(home / "arc0.db"), keys]})
+        seeding.wait()
+        process = self.start(BUILT / "arc0", "serve", "--listen", f"127.0.0.1:{port}", env=env, port=port, stderr=subprocess.DEVNULL)
+        return Server(port, [process.pid] + ([postgres.pid] if postgres else []), ready["keys"])
+
+    def mcp_proxy(self, tools: int) -> Server:
+        port = free_port()
+        settings = f"""
+            proxy = {{ name = "peer", separator = "_", listen = {{ host = "127.0.0.1", port = {port} }} }}
+            auth = {{ type = "bearer", tokens = ["peer-key"] }}
+            observability = {{ audit = true }}
+            [[backends]]
+            name = "shop"
+            transport = "http"
+            url = "{self.upstream}/mcp/{tools}"
+            bearer_token = "upstream-key"
+            hide_tools = ["drop_*"]
+        """
+        log = self.enter_context(open(self.folder / "audit.log", "w"))
+        process = self.start(TOOLS / "bin/mcp-proxy", "-c", self.write("proxy.toml", settings), port=port, stdout=log, stderr=log, env={})
+        return Server(port, [process.pid])
+
+    def fastmcp(self, document: Path) -> Server:
+        port, env = free_port(), {"FASTMCP_CHECK_FOR_UPDATES": "off", "FASTMCP_LOG_LEVEL": "ERROR"}
+        command = [TOOLS / "venv/bin/python", "-B", HERE / "fastmcp_server.py", document, f"{self.upstream}/api", port]
+        process = self.start(*command, port=port, stdout=subprocess.PIPE, env=env)
+        return Server(port, [process.pid], seconds_to_load=json.loads(process.stdout.readline())["seconds"])
+
+    def nginx(self) -> Server:
+        port = free_port()
+        temporary = "".join(f"{kind}_temp_path {self.folder};" for kind in ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"])
+        settings = f"""
+            daemon off; master_process off; pid {self.folder}/nginx.pid; events {{}}
+            http {{
+                access_log off; keepalive_requests 1000000000; {temporary}
+                upstream api {{ server {self.upstream.removeprefix("http://")}; keepalive 64; }}
+                server {{
+                    listen 127.0.0.1:{port};
+                    location / {{
+                        proxy_pass http://api; proxy_http_version 1.1;
+                        proxy_set_header Connection ""; proxy_set_header Authorization "Bearer upstream-key";
+                    }}
+                }}
+            }}
+        """
+        return Server(port, [self.start("/usr/sbin/nginx", "-e", "stderr", "-c", self.write("nginx.conf", settings), port=port).pid])
+
+
+class Postgres:
+    """With its default settings, so every commit is flushed."""
+
+    def __init__(self, lab: Lab) -> None:
+        self.programs, port, data = Path(max(glob.glob("/usr/lib/postgresql/*/bin"))), free_port(), tempfile.mkdtemp(dir=lab.folder)
+        self.url, user = f"postgres://arc0@127.0.0.1:{port}/postgres", 65534 if os.getuid() == 0 else os.getuid()
+        os.chown(data, user, -1)
+        quiet: dict[str, Any] = {"user": user, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        subprocess.run([self.programs / "initdb", "-D", data, "-U", "arc0", "-A", "trust", "-E", "UTF8", "--no-sync"], check=True, cwd=data, **quiet)
+        self.pid = lab.start(self.programs / "postgres", "-D", data, "-h", "127.0.0.1", "-p", port, "-k", "", **quiet).pid
+        while subprocess.run([self.programs / "pg_isready", "-qd", self.url]).returncode:
+            time.sleep(0.05)
+
+    def sql(self, sql: str) -> str:
+        return subprocess.check_output([self.programs / "psql", "-XqAt", "-v", "ON_ERROR_STOP=1", "-d", self.url, "-c", sql], text=True).strip()
