@@ -36,9 +36,12 @@ impl Provider for Instant {
 }
 
 async fn agent(actions: usize) -> arc0_core::Result<Agent> {
+    let mut limits = arc0_core::Limits::default();
+    limits.calls_per_minute = u32::MAX;
     let arc0 = Arc0::builder("https://host.test")
         .storage(MemoryStorage::new())
         .vault(LocalVault::ephemeral())
+        .limits(limits)
         .policy(Policy::new().rule(Rule::deny("no-deletes").actions(["*_delete_*"])))
         .app(Instant { actions })
         .build()

@@ -15,6 +15,10 @@ use tracing_subscriber::EnvFilter;
 
 use crate::{arguments::Arguments, failure::Failure, terminal::Terminal};
 
+/// A call makes many small allocations, on several threads.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[tokio::main]
 async fn main() {
     let Arguments { global, command } = Arguments::try_parse().unwrap_or_else(|error| {

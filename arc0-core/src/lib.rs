@@ -148,3 +148,6 @@ fn seeded() -> proptest::test_runner::Config {
     use proptest::test_runner::{Config, RngSeed};
     Config { rng_seed: RngSeed::Fixed(0xA2C0), failure_persistence: None, ..Config::default() }
 }
+
+#[cfg(fuzzing)]
+pub use front::fuzz::fuzz;

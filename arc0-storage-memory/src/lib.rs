@@ -5,7 +5,7 @@ mod records;
 use std::{
     collections::{BTreeMap, HashMap},
     ops::Bound,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard},
 };
 
 use arc0_core::{
@@ -20,15 +20,18 @@ pub const MAX_AUDIT_ENTRIES_PER_PROJECT: usize = 100_000;
 
 /// A store in memory. Its clones share their data, as replicas share a database.
 #[derive(Clone, Default)]
-pub struct MemoryStorage(Arc<Mutex<Data>>);
+pub struct MemoryStorage(Arc<Data>);
+
+/// The total and the expiry, by project and name.
+type Counters = BTreeMap<(String, String), (u64, OffsetDateTime)>;
 
 #[derive(Default)]
 struct Data {
-    records: Records,
+    records: RwLock<Records>,
     /// By project, then by id.
-    audit: HashMap<String, BTreeMap<String, AuditEntry>>,
-    /// The total and the expiry, by project and name.
-    counters: BTreeMap<(String, String), (u64, OffsetDateTime)>,
+    audit: Mutex<HashMap<String, BTreeMap<String, AuditEntry>>>,
+
+    counters: Mutex<Counters>,
 }
 
 impl MemoryStorage {
@@ -37,32 +40,41 @@ impl MemoryStorage {
         Self::default()
     }
 
-    fn data(&self) -> MutexGuard<'_, Data> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    fn records(&self) -> RwLockReadGuard<'_, Records> {
+        self.0.records.read().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 #[async_trait]
 impl Storage for MemoryStorage {
     async fn read(&self, queries: &[Query]) -> Result<Vec<Vec<Record>>, StorageError> {
-        let data = self.data();
-        Ok(queries.iter().map(|query| data.records.answer(query)).collect())
+        let records = self.records();
+        Ok(queries.iter().map(|query| records.answer(query)).collect())
     }
 
     async fn commit(&self, commit: &Commit) -> Result<(), CommitError> {
-        let mut data = self.data();
-        if commit.writes.iter().any(|write| data.records.found(write.key()) != write.expects()) {
-            return Err(CommitError::Conflict);
-        }
-        for write in &commit.writes {
-            match write {
-                Write::Put(record, _) => data.records.put(record.clone()),
-                Write::Delete(key, _) => data.records.remove(key),
-                Write::Check(..) => {}
+        // A call's audit entries change no record, so they keep no read waiting.
+        let mut records =
+            (!commit.writes.is_empty()).then(|| self.0.records.write().unwrap_or_else(PoisonError::into_inner));
+        if let Some(records) = &mut records {
+            if commit.writes.iter().any(|write| records.found(write.key()) != write.expects()) {
+                return Err(CommitError::Conflict);
+            }
+            for write in &commit.writes {
+                match write {
+                    Write::Put(record, _) => records.put(record.clone()),
+                    Write::Delete(key, _) => records.remove(key),
+                    Write::Check(..) => {}
+                }
             }
         }
+        let mut audit = locked(&self.0.audit);
         for entry in &commit.audit {
-            let log = data.audit.entry(entry.project.clone()).or_default();
+            let log = audit.entry(entry.project.clone()).or_default();
             log.entry(entry.id.clone()).or_insert_with(|| entry.clone());
             if log.len() > MAX_AUDIT_ENTRIES_PER_PROJECT {
                 log.pop_first();
@@ -72,43 +84,43 @@ impl Storage for MemoryStorage {
     }
 
     async fn scan(&self, kind: &str, after: Option<(&str, &str)>, limit: usize) -> Result<Vec<Record>, StorageError> {
-        Ok(self.data().records.of_kind(kind, after).take(limit).cloned().collect())
+        Ok(self.records().of_kind(kind, after).take(limit).cloned().collect())
     }
 
     async fn due(&self, kind: &str, now: OffsetDateTime, limit: usize) -> Result<Vec<Record>, StorageError> {
-        Ok(self.data().records.due(kind, now).take(limit).cloned().collect())
+        Ok(self.records().due(kind, now).take(limit).cloned().collect())
     }
 
     async fn audit(&self, project: &str, filter: &AuditFilter, limit: usize) -> Result<Vec<AuditEntry>, StorageError> {
-        let data = self.data();
+        let audit = locked(&self.0.audit);
         let ids = (Bound::Unbounded, filter.before_id.as_deref().map_or(Bound::Unbounded, Bound::Excluded));
-        let newest_first = data.audit.get(project).into_iter().flat_map(|log| log.range::<str, _>(ids).rev());
+        let newest_first = audit.get(project).into_iter().flat_map(|log| log.range::<str, _>(ids).rev());
         Ok(newest_first.map(|(_, entry)| entry).filter(|entry| filter.matches(entry)).take(limit).cloned().collect())
     }
 
     async fn count(&self, counter: &Counter, amount: u32) -> Result<u64, StorageError> {
-        let mut data = self.data();
+        let mut counters = locked(&self.0.counters);
         let (total, _) =
-            data.counters.entry((counter.project.clone(), counter.name.clone())).or_insert((0, counter.expires_at));
+            counters.entry((counter.project.clone(), counter.name.clone())).or_insert((0, counter.expires_at));
         *total += u64::from(amount);
         Ok(*total)
     }
 
     async fn prune(&self, prune: &Prune, limit: usize) -> Result<usize, StorageError> {
-        let mut data = self.data();
+        let mut audit = locked(&self.0.audit);
         Ok(match prune {
             Prune::CountersExpiredBy(now) => {
-                data.counters.extract_if(.., |_, (_, expiry)| *expiry <= *now).take(limit).count()
+                locked(&self.0.counters).extract_if(.., |_, (_, expiry)| *expiry <= *now).take(limit).count()
             }
             Prune::AuditBefore(time) => {
-                let old = data.audit.values_mut().flat_map(|log| {
+                let old = audit.values_mut().flat_map(|log| {
                     std::iter::from_fn(|| {
                         log.first_entry().filter(|oldest| oldest.get().at < *time).map(|oldest| oldest.remove())
                     })
                 });
                 old.take(limit).count()
             }
-            Prune::AuditOf { project, user } => data.audit.get_mut(project).map_or(0, |log| {
+            Prune::AuditOf { project, user } => audit.get_mut(project).map_or(0, |log| {
                 log.extract_if(.., |_, entry| user.is_none() || entry.user == *user).take(limit).count()
             }),
         })

@@ -54,19 +54,16 @@ pub(crate) fn read(
 }
 
 /// In one transaction that is not flushed: counters need not be durable, and in WAL mode that harms nothing else.
-pub(crate) fn count<'a>(
-    connection: &mut Connection,
-    additions: impl Iterator<Item = (&'a Counter, u32)>,
-) -> Result<Vec<u64>> {
+pub(crate) fn count(connection: &mut Connection, additions: &[(Counter, u32)]) -> Result<Vec<u64>> {
     let sql = "INSERT INTO arc0_counters VALUES (?, ?, ?, ?) \
         ON CONFLICT (project, name) DO UPDATE SET total = total + excluded.total RETURNING total";
     connection.execute_batch("PRAGMA synchronous = NORMAL")?;
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-    let add = |(counter, amount): (&Counter, u32)| {
+    let add = |(counter, amount): &(Counter, u32)| {
         let values = params![counter.project, counter.name, amount, micros(counter.expires_at)];
         transaction.prepare_cached(sql)?.query_row(values, |row| row.get(0).map(i64::unsigned_abs))
     };
-    let totals = additions.map(add).collect::<Result<_>>()?;
+    let totals = additions.iter().map(add).collect::<Result<_>>()?;
     transaction.commit().map(|()| totals)
 }
 

@@ -12,6 +12,7 @@
 mod audit;
 mod columns;
 mod file;
+mod gather;
 mod records;
 mod threads;
 
@@ -22,9 +23,8 @@ use arc0_core::{
     storage::{Commit, CommitError, Counter, Prune, Query, Record, Storage, StorageError},
 };
 use rusqlite::{Connection, TransactionBehavior};
-use tokio::sync::oneshot;
 
-use crate::threads::{Reply, Threads, Waiting};
+use crate::{gather::Gatherer, threads::Threads};
 
 const READERS: usize = 2;
 
@@ -35,8 +35,8 @@ pub struct SqliteStorage {
     readers: Threads,
     /// A search of the audit log can be slow, and calls must not queue behind it.
     audit_reader: Threads,
-    /// Those that queue up while the writer is busy share a transaction.
-    counts: Waiting<(Counter, u32, Reply<u64>)>,
+    reads: Gatherer<Vec<Query>, Vec<Vec<Record>>>,
+    counts: Gatherer<(Counter, u32), u64>,
 }
 
 /// Why the store could not be opened.
@@ -71,7 +71,13 @@ impl SqliteStorage {
             let start = |connections| Threads::start(connections).map_err(|error| file::cannot_open(&own, error));
             let writer = start(vec![file::open_and_migrate(&own)?])?;
             let readers = |count: usize| start((0..count).map(|_| file::connect(&own)).collect::<Result<_, _>>()?);
-            Ok(Self { writer, readers: readers(READERS)?, audit_reader: readers(1)?, counts: Waiting::default() })
+            Ok(Self {
+                writer,
+                readers: readers(READERS)?,
+                audit_reader: readers(1)?,
+                reads: Gatherer::new(),
+                counts: Gatherer::new(),
+            })
         });
         opening.await.map_err(|error| file::cannot_open(&path, error))?
     }
@@ -80,12 +86,12 @@ impl SqliteStorage {
 #[async_trait]
 impl Storage for SqliteStorage {
     async fn read(&self, queries: &[Query]) -> Result<Vec<Vec<Record>>, StorageError> {
-        let queries = queries.to_vec();
-        let in_one_snapshot = move |connection: &mut Connection| {
-            let snapshot = connection.transaction()?;
-            queries.iter().map(|query| records::answer(&snapshot, query)).collect()
-        };
-        self.readers.run(in_one_snapshot).await
+        self.reads
+            .ask(&self.readers, queries.to_vec(), |connection, reads| {
+                let snapshot = connection.transaction()?;
+                reads.iter().map(|read| read.iter().map(|query| records::answer(&snapshot, query)).collect()).collect()
+            })
+            .await
     }
 
     async fn commit(&self, commit: &Commit) -> Result<(), CommitError> {
@@ -109,22 +115,7 @@ impl Storage for SqliteStorage {
     }
 
     async fn count(&self, counter: &Counter, amount: u32) -> Result<u64, StorageError> {
-        let (reply, total) = oneshot::channel();
-        let (counts, is_first) = (self.counts.clone(), self.counts.push((counter.clone(), amount, reply)));
-        if is_first {
-            self.writer.spawn(move |connection| {
-                let waiting = counts.take();
-                match audit::count(connection, waiting.iter().map(|(counter, amount, _)| (counter, *amount))) {
-                    Ok(totals) => {
-                        waiting.into_iter().zip(totals).for_each(|((.., reply), total)| _ = reply.send(Ok(total)))
-                    }
-                    Err(error) => waiting
-                        .into_iter()
-                        .for_each(|(.., reply)| _ = reply.send(Err(StorageError::new(error.to_string())))),
-                }
-            })?;
-        }
-        total.await.map_err(StorageError::new)?
+        self.counts.ask(&self.writer, (counter.clone(), amount), audit::count).await
     }
 
     async fn prune(&self, prune: &Prune, limit: usize) -> Result<usize, StorageError> {

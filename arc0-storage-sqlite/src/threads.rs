@@ -1,18 +1,12 @@
 //! SQLite blocks, so each connection lives on a thread of its own and never on the async runtime.
 
-use std::sync::{Arc, Mutex, PoisonError, mpsc};
+use std::sync::{Arc, Mutex, mpsc};
 
 use arc0_core::storage::StorageError;
 use rusqlite::Connection;
 use tokio::sync::oneshot;
 
 type Job = Box<dyn FnOnce(&mut Connection) + Send>;
-
-pub(crate) type Reply<T> = oneshot::Sender<Result<T, StorageError>>;
-
-/// What waits for one job to take it all.
-#[derive(Debug)]
-pub(crate) struct Waiting<T>(Arc<Mutex<Vec<T>>>);
 
 /// Threads that share one queue. They end when the last clone is dropped.
 #[derive(Clone, Debug)]
@@ -49,31 +43,6 @@ impl Threads {
         };
         self.spawn(job)?;
         answer.await.map_err(|_| stopped())?.map_err(StorageError::new)
-    }
-}
-
-impl<T> Waiting<T> {
-    /// Whether it is the first, so that a job must be sent for it.
-    pub(crate) fn push(&self, item: T) -> bool {
-        let mut items = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        items.push(item);
-        items.len() == 1
-    }
-
-    pub(crate) fn take(&self) -> Vec<T> {
-        std::mem::take(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
-    }
-}
-
-impl<T> Clone for Waiting<T> {
-    fn clone(&self) -> Self {
-        Self(self.0.clone())
-    }
-}
-
-impl<T> Default for Waiting<T> {
-    fn default() -> Self {
-        Self(Arc::default())
     }
 }
 

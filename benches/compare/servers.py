@@ -83,9 +83,8 @@ class Lab(ExitStack):
     def api(self, actions: int) -> dict[str, str]:
         head = f'id = "shop"\nname = "Shop"\nbase_url = "{self.upstream}/api"\n'
         auth = '[[auth]]\nid = "key"\nkeys = [{ name = "key", label = "Key" }]\nheaders = { Authorization = "Bearer {key}" }\n'
-        action = '[[actions]]\nname="get_item_%d"\ndescription="Item."\nmethod="GET"\npath="/{id}"\narguments.id={}\n'
-        shared = '[arguments]\nid = { type = "integer" }\n'
-        return {"file": head + auth + shared + "".join(action % number for number in range(actions))}
+        action = '[[actions]]\nname="get_item_%d"\ndescription="Item."\nmethod="GET"\npath="/{id}"\narguments.id.type="integer"\n'
+        return {"file": head + auth + "".join(action % number for number in range(actions))}
 
     def document(self, path: Path) -> dict[str, Any]:
         return {"document": {"path": str(path), "base_url": f"{self.upstream}/api"}}

@@ -48,6 +48,8 @@ async fn an_echoed_key_reaches_nobody_however_it_was_sent() {
         let upstream = format!("{:?}", world.upstream.take());
         assert!(!upstream.contains("arc0_") && !upstream.contains("mcp-"), "{upstream}");
 
+        // This one goes through rmcp, which logs.
+        client.send("server/discover", json!({})).await;
         let (logged, stored) = (logs::captured(), world.storage.dump());
         assert_has(&logged, "rmcp");
         assert!(!logged.contains(&client.key) && !stored.contains("arc0_"));

@@ -75,6 +75,7 @@ pub(crate) struct Engine {
     pub(crate) work_waiting: Notify,
     /// What `shutdown` waits for.
     pub(crate) tasks: TaskTracker,
+    pub(crate) turns: gate::turns::Turns,
 }
 
 /// How the pages learn who is at the browser.
@@ -120,14 +121,18 @@ impl Engine {
     }
 
     /// Runs `work` to its end even if the caller goes away, so that nothing is left half recorded.
-    pub(crate) async fn to_the_end<T: Send + 'static>(
+    pub(crate) fn to_the_end<T: Send + 'static>(
         &self,
         work: impl Future<Output = Result<T>> + Send + 'static,
-    ) -> Result<T> {
-        self.tasks
-            .spawn(work.in_current_span())
-            .await
-            .map_err(|error| Error::internal("The call stopped unexpectedly.", error))?
+    ) -> impl Future<Output = Result<T>> {
+        // A call's future is large, and would otherwise be copied at each step on its way into the task.
+        let work = Box::pin(work);
+        async {
+            self.tasks
+                .spawn(work.in_current_span())
+                .await
+                .map_err(|error| Error::internal("The call stopped unexpectedly.", error))?
+        }
     }
 }
 

@@ -269,6 +269,7 @@ impl Builder {
             limits: self.limits,
             work_waiting: Notify::new(),
             tasks: TaskTracker::new(),
+            turns: Default::default(),
             public_url,
             sign_in,
         });

@@ -7,6 +7,8 @@ pub(crate) mod connect;
 pub(crate) mod edit;
 pub(crate) mod endpoint;
 #[cfg(feature = "server")]
+#[cfg(any(fuzzing, all(test, feature = "mcp-client", feature = "openapi")))]
+pub(crate) mod fuzz;
 pub(crate) mod hand_off;
 mod offering;
 mod operations;

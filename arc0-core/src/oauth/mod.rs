@@ -1,7 +1,7 @@
 //! The OAuth 2 client: authorization code with PKCE, client credentials, refresh and revocation.
 
 mod authorize;
-mod reply;
+pub(crate) mod reply;
 mod revoke;
 mod token;
 

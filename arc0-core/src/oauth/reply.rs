@@ -33,7 +33,7 @@ pub(crate) struct Tokens {
 }
 
 /// JSON, or a form as GitHub and other old servers send.
-pub(super) fn parse(body: &str) -> Value {
+pub(crate) fn parse(body: &str) -> Value {
     let form = || {
         url::form_urlencoded::parse(body.trim().as_bytes()).map(|(name, value)| (name, Value::from(value))).collect()
     };
@@ -43,7 +43,7 @@ pub(super) fn parse(body: &str) -> Value {
 impl Tokens {
     /// Nothing but the access token is required: a new refresh token must never be lost to an oddity
     /// in some other field.
-    pub(super) fn read(reply: &Value, config: &OAuth, client_id: &str) -> Option<Self> {
+    pub(crate) fn read(reply: &Value, config: &OAuth, client_id: &str) -> Option<Self> {
         let token = |holder: &Value, name: &str| {
             let token = text_at(holder, name)?.trim().to_owned();
             ((1..=MAX_TOKEN_BYTES).contains(&token.len()) && !token.contains(char::is_control))
@@ -81,7 +81,7 @@ pub(super) fn says<'a>(response: &Response, reply: &Value, mut codes: impl Itera
     !in_trouble && codes.any(|code| given.iter().any(|given| given.trim().eq_ignore_ascii_case(code.trim())))
 }
 
-pub(super) fn error_text(reply: &Value) -> String {
+pub(crate) fn error_text(reply: &Value) -> String {
     let parts: Vec<String> = ERROR_CODES
         .iter()
         .chain(&["error_description", "error.message", "message"])

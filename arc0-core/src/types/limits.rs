@@ -22,6 +22,9 @@ pub struct Limits {
     pub backend_timeout: Duration,
     /// How many connections that are not revoked one user may own. Default 200, at most 1,000.
     pub connections_per_user: usize,
+    /// How many calls on one connection a replica has under way at once. The rest wait, for as long as a provider
+    /// may take. Default 64.
+    pub calls_at_once: usize,
     /// How many calls one agent of one user may make in a minute, in projects that have not set their
     /// own. Default 600.
     pub calls_per_minute: u32,
@@ -47,6 +50,7 @@ impl Default for Limits {
             provider_timeout: Duration::from_secs(30),
             backend_timeout: Duration::from_secs(10),
             connections_per_user: 200,
+            calls_at_once: 64,
             calls_per_minute: 600,
             failures_per_minute: 600,
             registrations_per_minute: 60,
@@ -64,6 +68,8 @@ impl Limits {
             "result_bytes must be from 1,000 to 4 MiB"
         } else if !(1..=1_000).contains(&self.connections_per_user) {
             "connections_per_user must be from 1 to 1,000"
+        } else if !(1..=100_000).contains(&self.calls_at_once) {
+            "calls_at_once must be from 1 to 100,000"
         } else if !waits.contains(&self.provider_timeout) || !waits.contains(&self.backend_timeout) {
             "a timeout must be from 1 ms to 10 minutes"
         } else if [self.calls_per_minute, self.failures_per_minute, self.service_calls_per_minute].contains(&0) {

@@ -1,8 +1,10 @@
 //! Tests against real servers and clients. `tests/real/run` installs those and runs these.
 
+mod cluster;
 mod command;
 mod conformance;
 mod conformance_client;
+mod crashes;
 mod dashboard;
 mod gitea;
 mod imap;

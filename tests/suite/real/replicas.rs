@@ -1,95 +1,11 @@
-//! Two processes of `examples/production` on one real PostgreSQL.
+//! What must hold between replicas.
 
 use std::{cell::Cell, sync::Arc};
 
 use futures_util::{FutureExt, future::join_all};
-use tokio::process::{Child, Command};
 
-use super::{
-    process::run,
-    servers::{Home, Postgres, free_port, signal},
-};
+use super::{cluster::Cluster, process::run, servers::signal};
 use crate::{secrets::assert_clean, support::*};
-
-struct Cluster {
-    postgres: Postgres,
-    upstream: Upstream,
-    replicas: Vec<Replica>,
-    files: Home,
-    master_key: String,
-}
-
-struct Replica {
-    origin: String,
-    process: Child,
-    home: Home,
-}
-
-impl Cluster {
-    async fn start(log: &str) -> Self {
-        let (files, upstream, master_key) = (Home::new(), Upstream::start().await, new_master_key());
-        let app = include_str!("../support/notes.toml")
-            .replace("kind = \"url\"", &format!("kind = \"url\"\nvalue = \"{}\"", upstream.url));
-        files.write("app.toml", app);
-        files.write("keys", &master_key);
-        let mut cluster = Self { postgres: Postgres::start().await, upstream, replicas: Vec::new(), files, master_key };
-        let start = async |port: u16| {
-            let home = Home::new();
-            let process = home
-                .serve(cluster.program().env("LISTEN", format!("127.0.0.1:{port}")).env("RUST_LOG", log), port)
-                .await;
-            Replica { origin: format!("http://127.0.0.1:{port}"), process, home }
-        };
-        cluster.replicas = join_all([free_port(), free_port()].map(start)).await;
-        cluster
-    }
-
-    fn program(&self) -> Command {
-        let mut command =
-            Command::new(std::env::current_exe().unwrap().parent().unwrap().join("../examples/production"));
-        command.env("DATABASE_URL", &self.postgres.url).env("PUBLIC_URL", "http://localhost/agents");
-        command.env("KEYS_FILE", self.files.path().join("keys")).env("APP_FILE", self.files.path().join("app.toml"));
-        command
-    }
-
-    /// Connects the user on one replica, and returns their agent at each.
-    async fn connect(&self, user: &str) -> [Client; 2] {
-        let link = self.replicas[0].at(&self.replicas[1].api(user, "POST", "/api/links/notes").await);
-        assert_eq!(Browser::forwarded(user).submit(&link, &[("key", KEY)]).await.status, 200);
-        let endpoint = self.replicas[0].api(user, "POST", "/api/endpoints").await;
-        [0, 1].map(|number| Client {
-            url: self.replicas[number].at(&endpoint).into(),
-            key: endpoint["key"].as_str().unwrap().into(),
-            revision: REVISIONS[0],
-        })
-    }
-
-    /// Changes the key file, and waits until each replica has read it.
-    async fn distribute(&self, keyring: &str) {
-        let changes =
-            || self.replicas.iter().map(|replica| replica.home.log().matches("the keyring has changed").count()).min();
-        let before = changes();
-        self.files.write("keys", keyring);
-        eventually(async || changes() > before).await;
-    }
-}
-
-impl Replica {
-    async fn api(&self, user: &str, method: &str, path: &str) -> Value {
-        let request =
-            http().request(method.parse().unwrap(), format!("{}{path}", self.origin)).header("x-forwarded-user", user);
-        request.send().await.unwrap().error_for_status().unwrap().json().await.unwrap()
-    }
-
-    /// A public `url`, as the load balancer would send it here.
-    fn at(&self, reply: &Value) -> Url {
-        reply["url"].as_str().unwrap().replace("http://localhost", &self.origin).parse().unwrap()
-    }
-
-    async fn is_ready(&self) -> bool {
-        http().get(format!("{}/healthz", self.origin)).send().await.unwrap().status().is_success()
-    }
-}
 
 #[tokio::test]
 #[ignore = "needs real servers and clients: tests/real/run"]

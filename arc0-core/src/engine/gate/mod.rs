@@ -18,6 +18,7 @@ mod rate;
 mod routing;
 pub(crate) mod stream;
 mod trail;
+pub(crate) mod turns;
 pub(super) mod visibility;
 
 use std::{convert::Infallible, sync::Arc};
@@ -174,6 +175,7 @@ impl Engine {
                 self.run_capability(admitted, entry, arguments).await
             }
             Source::Connection(reach) => {
+                let _turn = self.turns.take(&reach.connection.id, &self.limits).await?;
                 self.keep_pace(&admitted.caller.project, reach, entry).await?;
                 trail.begin(self, effect).await?;
                 self.dispatch(reach, entry, arguments, effect != Effect::Read, trail).await

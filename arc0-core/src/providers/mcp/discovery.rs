@@ -28,14 +28,14 @@ const MAX_METADATA_BYTES: usize = 256 << 10;
 
 /// What a `WWW-Authenticate` header says.
 #[derive(Default)]
-pub(super) struct Challenge {
+pub(crate) struct Challenge {
     metadata: Option<String>,
-    pub(super) scopes: Vec<String>,
+    pub(crate) scopes: Vec<String>,
     pub(super) lacks_scope: bool,
 }
 
 impl Challenge {
-    pub(super) fn parse(header: &str) -> Self {
+    pub(crate) fn parse(header: &str) -> Self {
         let parameter = |name: &str| {
             let (start, _) = header
                 .match_indices(&format!("{name}="))

@@ -2,7 +2,7 @@
 
 mod authority;
 mod content;
-mod discovery;
+pub(crate) mod discovery;
 mod tools;
 mod wire;
 

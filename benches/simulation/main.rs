@@ -1,0 +1,57 @@
+//! Three replicas on one store, under a simulated clock. Any operation of the storage, the vault or the provider
+//! may fail, stall, or succeed without saying so, and any replica may stop. Promises 2 to 7 of
+//! `docs/security.md` are checked as things happen, and after every step.
+//!
+//! Usage: `simulation FIRST_SEED COUNT`. A seed fixes the steps and the dice. arc0's own ids and back-offs are
+//! random, so a seed that fails may take a few runs to fail again.
+
+mod ledger;
+mod ports;
+mod provider;
+mod steps;
+mod world;
+
+use std::{collections::BTreeMap, process::ExitCode};
+
+use crate::{ledger::Tally, world::World};
+
+fn main() -> ExitCode {
+    let mut numbers =
+        std::env::args().skip(1).map(|number| number.parse::<u64>().expect("usage: simulation FIRST_SEED COUNT"));
+    let (first, count) = (numbers.next().unwrap_or(0), numbers.next().unwrap_or(100));
+    let (failed, tally) = simulate(first..first + count);
+    println!("{} of {count} seeds broke a promise. {tally:#?}", failed.len());
+    ExitCode::from(u8::from(!failed.is_empty()))
+}
+
+fn simulate(seeds: std::ops::Range<u64>) -> (Vec<u64>, Tally) {
+    let (mut failed, mut all) = (Vec::new(), BTreeMap::new());
+    for seed in seeds {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().start_paused(true).build().unwrap();
+        let world = runtime.block_on(World::run(seed));
+        let ledger = world.ledger();
+        if let Some(broken) = ledger.broken.first() {
+            println!("seed {seed}: {broken}");
+            failed.push(seed);
+        }
+        ledger.tally.iter().for_each(|(what, count)| *all.entry(*what).or_default() += count);
+    }
+    (failed, all)
+}
+
+#[test]
+fn a_quick_set_of_seeds_breaks_no_promise() {
+    let (failed, tally) = simulate(0..40);
+    assert_eq!(failed, [0; 0]);
+    for what in [
+        "approved calls made",
+        "faults",
+        "links redeemed",
+        "refreshes",
+        "replicas stopped",
+        "revocations",
+        "writes made",
+    ] {
+        assert!(tally.get(what) > Some(&0), "the simulation never got to any {what}");
+    }
+}

@@ -1,0 +1,81 @@
+//! Providers that hang, drip or never stop sending.
+
+use std::{
+    convert::Infallible,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering::SeqCst},
+    },
+    time::Duration,
+};
+
+use axum::body::{Body, Bytes};
+use futures_util::{future::join_all, stream};
+
+use crate::support::*;
+
+/// Its `acme` misbehaves as the path says. Also returns how many bytes it has sent.
+async fn misbehaving(provider_timeout: Duration) -> (World, Arc<AtomicUsize>) {
+    let (mut limits, sent) = (Limits::default(), Arc::new(AtomicUsize::new(0)));
+    (limits.provider_timeout, limits.calls_at_once) = (provider_timeout, 8);
+    let (world, counted) = (World::with(|builder, _| builder.limits(limits)).await, sent.clone());
+    world.connect("acme").await;
+    world.connect("notes").await;
+    world.upstream.answer_later(move |seen| {
+        let counted = counted.clone();
+        async move {
+            let (chunk, pause) = match seen.uri.path() {
+                "/v1/hang" => std::future::pending().await,
+                "/v1/drip" => (Bytes::from_static(b"x"), Duration::from_millis(20)),
+                "/v1/flood" => (Bytes::from(vec![b'x'; 1 << 16]), Duration::ZERO),
+                _ => return usual(&seen),
+            };
+            let body = stream::unfold((chunk, counted), move |(chunk, counted)| async move {
+                tokio::time::sleep(pause).await;
+                counted.fetch_add(chunk.len(), SeqCst);
+                Some((Ok::<_, Infallible>(chunk.clone()), (chunk, counted)))
+            });
+            ([("content-type", "text/plain")], Body::from_stream(body)).into_response()
+        }
+    });
+    world.upstream.take();
+    (world, sent)
+}
+
+#[tokio::test]
+async fn other_connections_go_on_while_one_is_stuck_and_its_calls_queue() {
+    for path in ["/hang", "/drip"] {
+        let (world, _) = misbehaving(seconds(600)).await;
+        let others = async {
+            let mut arrived = 0;
+            eventually(async || (arrived += world.upstream.take().len(), arrived >= 8).1).await;
+            for _ in 0..50 {
+                world.call("notes_list_notes", json!({})).await.unwrap();
+            }
+            arrived + world.upstream.take().len()
+        };
+        tokio::select! {
+            _ = join_all((0..200).map(|_| world.call("acme__get", json!({ "path": path })))) => panic!("they can't have ended"),
+            requests = others => assert_eq!(requests, 8 + 50),
+        }
+    }
+}
+
+#[tokio::test]
+async fn each_ends_at_the_timeout_or_in_the_queue_and_frees_its_turn() {
+    let (world, _) = misbehaving(Duration::from_millis(500)).await;
+    let calls =
+        ["/hang", "/drip"].into_iter().cycle().take(40).map(|path| world.call("acme__get", json!({ "path": path })));
+    let codes: std::collections::BTreeSet<_> = join_all(calls).await.into_iter().map(code).collect();
+    assert_eq!(codes, ["provider_error", "rate_limited"].into());
+    world.call("acme__get", json!({ "path": "/fine" })).await.unwrap();
+}
+
+#[tokio::test]
+async fn a_reply_that_never_ends_is_read_only_so_far() {
+    let (world, sent) = misbehaving(seconds(600)).await;
+    let output = world.call("acme__get", json!({ "path": "/flood" })).await.unwrap();
+    assert!(output.cut && output.text().len() < 61_000);
+    // What the sockets hold comes on top of the 8 MiB.
+    assert!(sent.load(SeqCst) < 32 << 20);
+}
