@@ -117,7 +117,9 @@ impl Replica {
             let callback = |actor: Actor| Request::get(format!("/oauth/callback/app?state={state}&code=code-{actor}"));
             // Someone else, who has got hold of the state, tries it first.
             let thief = (person + 1) % ACTORS;
-            if self.with(|ledger| ledger.roll(8)) == 0 { self.browse(&mut Browser(thief, String::new()), callback(thief), String::new()).await; }
+            if self.with(|ledger| ledger.roll(8)) == 0 {
+                self.browse(&mut Browser(thief, String::new()), callback(thief), String::new()).await;
+            }
             url = next(self.browse(&mut browser, callback(account), String::new()).await)?;
         }
         let id = parameter(&url, "arc0_connection").filter(|_| !self.ports.has_stopped.load(Relaxed))?;
@@ -184,7 +186,7 @@ impl Replica {
     async fn send(&self, request: Builder, body: String) -> (HeaderMap, String) {
         let request = request.header("host", "localhost").body(Body::from(body)).unwrap();
         let (parts, body) = self.router.clone().oneshot(request).await.unwrap().into_parts();
-        let r: (HeaderMap, String) = (parts.headers, String::from_utf8_lossy(&axum::body::to_bytes(body, usize::MAX).await.unwrap()).into()); if std::env::var("DBG").is_ok() { eprintln!("{} {:?} {}", parts.status, r.0.get("location"), r.1.rsplit("<main").next().unwrap().replace('\n', " ")); } r
+        (parts.headers, String::from_utf8_lossy(&axum::body::to_bytes(body, usize::MAX).await.unwrap()).into())
     }
 
     fn end(&self, what: String) {

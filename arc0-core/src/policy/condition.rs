@@ -139,10 +139,17 @@ fn compile(source: &str) -> Result<Compiled, String> {
     }
     let parser = LANGUAGE.parser().max_recursion_depth(MAX_DEPTH);
     let (tree, places) = parser.parse_with_source_info(source).map_err(|faults| {
-        let each = faults
-            .errors
-            .iter()
-            .map(|fault| format!("line {}, column {}: {}", fault.pos.0, fault.pos.1, one_line(&fault.msg, 200)));
+        let each = faults.errors.iter().map(|fault| {
+            format!(
+                "line {}, column {}: {}",
+                fault.pos.0,
+                fault.pos.1,
+                one_line(
+                    if fault.msg.contains("Recursion limit") { "it is nested more than 24 deep" } else { &fault.msg },
+                    200
+                )
+            )
+        });
         each.take(1).collect::<String>()
     })?;
     let nodes = nodes(&tree)?;

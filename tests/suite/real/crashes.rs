@@ -156,7 +156,7 @@ async fn kills_and_crashes_lose_nothing_that_was_acknowledged_and_repeat_no_writ
     assert!(distinct.is_subset(&logged.lines().collect()), "a write has no audit entry");
     assert!(acknowledged.writes.lock().unwrap().iter().all(|write| distinct.contains(write.as_str())));
     let keys = acknowledged.keys.lock().unwrap().clone();
-for key in keys {
+    for key in keys {
         assert_eq!(
             Client { url: format!("{}/agents/mcp", cluster.replicas[0].origin), key, revision: REVISIONS[0] }
                 .status()
