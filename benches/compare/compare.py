@@ -11,7 +11,7 @@ from typing import Any
 from chart import draw
 from servers import BUILT, Lab, Postgres, Server
 
-SECONDS = float(os.environ.get("SECONDS_EACH", 3))
+SECONDS = float(os.environ.get("SECONDS_EACH", 2))
 ROUNDS = int(os.environ.get("ROUNDS", 3))
 USERS = 1_000
 REVISION = "2026-07-28"
@@ -124,22 +124,22 @@ def scale(lab: Lab) -> None:
         measure(lab, f"arc0 in memory, {actions:,} actions", server, calls_of(server), (32,))
     postgres = Postgres(lab)
     server = lab.arc0_serve([lab.api(10)], USERS, postgres)
+    postgres.settle()
     measure(lab, "arc0 and PostgreSQL, 1,000 connections", server, calls_of(server), (32,))
     # Copies of the real ones, under ids that fall among theirs. They are never opened.
     postgres.sql("""
         INSERT INTO arc0.arc0_records SELECT kind, project, 'conn_' || left(md5(id || copy), 24), version, body,
-            ARRAY(SELECT lookup || copy FROM unnest(lookups) lookup), NULL
+            ARRAY(SELECT lookup || '#' || copy FROM unnest(lookups) lookup), NULL
             FROM arc0.arc0_records, generate_series(1, 999) copy WHERE kind = 'connection';
         INSERT INTO arc0.arc0_lookups SELECT kind, project, unnest(lookups) AS lookup, id FROM arc0.arc0_records
             WHERE kind = 'connection' ORDER BY lookup ON CONFLICT DO NOTHING
     """)
-    postgres.sql("VACUUM ANALYZE")
-    postgres.sql("CHECKPOINT")
+    postgres.settle()
     measure(lab, "arc0 and PostgreSQL, 1,000,000 connections", server, calls_of(server), (32,))
     each = "SELECT ({}) / count(*) FROM arc0.arc0_{}"
     size = "pg_total_relation_size('arc0.arc0_{}')".format
     connection, entry = postgres.sql(each.format(f"{size('records')} + {size('lookups')}", "records")), postgres.sql(each.format(size("audit"), "audit"))
-    print(f"With their indexes, a connection takes {connection} bytes and an audit entry {entry}")
+    print(f"With their indexes, a record takes {connection} bytes and an audit entry {entry}")
 
 
 def crowd(lab: Lab) -> None:
@@ -156,6 +156,8 @@ def crowd(lab: Lab) -> None:
 PARTS = {"calls": calls, "stores": stores, "list": listing, "search": search, "loading": loading, "scale": scale, "crowd": crowd}
 
 if __name__ == "__main__":
+    if {"search", "loading", "crowd"} & set(sys.argv[1:] or PARTS) and "ARC0_TEST_DATA" not in os.environ:
+        sys.exit("Set ARC0_TEST_DATA, or name only parts that need no documents: calls stores list scale")
     print("| Work | Connections | CPU a call, µs | Calls a second | p50, ms | p99, ms | MiB |\n|---|--:|--:|--:|--:|--:|--:|")
     for part in sys.argv[1:] or PARTS:
         with Lab() as lab:

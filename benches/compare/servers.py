@@ -169,3 +169,7 @@ class Postgres:
 
     def sql(self, sql: str) -> str:
         return subprocess.check_output([self.programs / "psql", "-XqAt", "-v", "ON_ERROR_STOP=1", "-d", self.url, "-c", sql], text=True).strip()
+
+    def settle(self) -> None:
+        self.sql("VACUUM ANALYZE")
+        self.sql("CHECKPOINT")

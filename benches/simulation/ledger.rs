@@ -26,6 +26,7 @@ pub struct Ledger {
     /// The owner, the id and the secret.
     pub keys: Vec<(Actor, String, String)>,
     pub links: Vec<(Actor, Url)>,
+    pub redeemed: BTreeSet<Url>,
     pub calls: Vec<Call>,
     /// The id, and which call it holds.
     pub approvals: Vec<(String, usize)>,
@@ -81,8 +82,8 @@ impl Ledger {
             return Fate::Works;
         }
         self.count("faults");
-        // The longest is past the wait for storage and the vault.
-        let wait = Duration::from_millis([0, 50, 3_000, 12_000][self.roll(4)]);
+        // The last two are past the wait for storage and the vault, and past that for a provider.
+        let wait = Duration::from_millis([0, 0, 50, 50, 3_000, 3_000, 12_000, 45_000][self.roll(8)]);
         match self.roll(3) {
             0 => Fate::Fails,
             1 => Fate::Stalls(wait),

@@ -11,9 +11,15 @@ mod provider;
 mod steps;
 mod world;
 
-use std::{collections::BTreeMap, process::ExitCode};
+use std::{
+    collections::BTreeMap,
+    process::ExitCode,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+};
 
 use crate::{ledger::Tally, world::World};
+
+static HAS_PANICKED: AtomicBool = AtomicBool::new(false);
 
 fn main() -> ExitCode {
     let mut numbers =
@@ -26,10 +32,14 @@ fn main() -> ExitCode {
 
 fn simulate(seeds: std::ops::Range<u64>) -> (Vec<u64>, Tally) {
     let (mut failed, mut all) = (Vec::new(), BTreeMap::new());
+    // A panic in a task would otherwise pass for one more failure.
+    let print = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| (HAS_PANICKED.store(true, Relaxed), print(panic)).1));
     for seed in seeds {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().start_paused(true).build().unwrap();
         let world = runtime.block_on(World::run(seed));
-        let ledger = world.ledger();
+        let mut ledger = world.ledger();
+        ledger.check(!HAS_PANICKED.swap(false, Relaxed), "something panicked");
         if let Some(broken) = ledger.broken.first() {
             println!("seed {seed}: {broken}");
             failed.push(seed);

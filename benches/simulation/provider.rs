@@ -15,6 +15,8 @@ use crate::{
 };
 
 const TOKEN_SECONDS: u64 = 60;
+/// A request that outlasts the lease of a replica which has stopped is beyond what arc0 can promise.
+const LONGEST_REFRESH: Duration = Duration::from_secs(12);
 
 #[async_trait]
 impl Provider for Ports {
@@ -120,7 +122,7 @@ pub async fn token_endpoint(shared: Arc<Shared>, body: String) -> (StatusCode, J
             refresh(
                 &shared,
                 &numbers(&form["refresh_token"]),
-                if let Fate::Stalls(wait) = fate { wait } else { Duration::from_millis(200) },
+                if let Fate::Stalls(wait) = fate { wait.min(LONGEST_REFRESH) } else { Duration::from_millis(200) },
             )
             .await,
         ),
@@ -140,6 +142,11 @@ async fn refresh(shared: &Shared, token: &[usize], takes: Duration) -> Value {
     }
     sleep(takes).await;
     let mut ledger = shared.ledger();
+    if !ledger.grants[token[0]].is_ended && ledger.grants[token[0]].generation != token[1] as u64 {
+        let has_cause = ledger.tally.contains_key("faults") || ledger.tally.contains_key("replicas stopped");
+        ledger.check(has_cause, "6: a refresh token was spent twice, though nothing had failed");
+        ledger.count("grants lost");
+    }
     let grant = &mut ledger.grants[token[0]];
     (grant.is_refreshing, grant.is_ended) = (false, grant.is_ended || grant.generation != token[1] as u64);
     grant.generation += 1;

@@ -60,7 +60,11 @@ impl Replica {
             }
             75..79 => {
                 let link = self.user(owner).reconnect(&connection).await.ok()?.url;
-                self.follow(&link, owner, owner, someone(owner)).await?;
+                tokio::join!(
+                    self.follow(&link, owner, someone(owner), someone(owner)),
+                    self.follow(&link, owner, owner, someone(owner)),
+                    self.follow(&link, owner, owner, owner)
+                );
             }
             79..87 => self.user(owner).check(&connection).await.ok().map(drop)?,
             87..93 => {
@@ -108,6 +112,9 @@ impl Replica {
     async fn follow(&self, link: &Url, owner: Actor, person: Actor, account: Actor) -> Option<()> {
         let mut browser = Browser(person, String::new());
         let page = self.browse(&mut browser, Request::get(link.path()), String::new()).await.1;
+        self.with(|ledger| {
+            ledger.check(person == owner || !page.contains("arc0.form"), "5: a link showed its form to someone else")
+        });
         let token = page.split_once("name=\"arc0.form\" value=\"")?.1.split('"').next()?;
         let post = Request::post(link.path()).header("content-type", "application/x-www-form-urlencoded");
         let next = |(headers, _): (HeaderMap, String)| Url::parse(headers.get("location")?.to_str().ok()?).ok();
@@ -115,15 +122,23 @@ impl Replica {
         let mut url = next(self.browse(&mut browser, post, format!("arc0.form={token}&key=key-{account}")).await)?;
         if let Some(state) = parameter(&url, "state") {
             let callback = |actor: Actor| Request::get(format!("/oauth/callback/app?state={state}&code=code-{actor}"));
-            // Someone else, who has got hold of the state, tries it first.
-            let thief = (person + 1) % ACTORS;
-            if self.with(|ledger| ledger.roll(8)) == 0 {
-                self.browse(&mut Browser(thief, String::new()), callback(thief), String::new()).await;
+            // The state may first turn up in another browser, or with another person in this one.
+            let (thief, dice) = (person ^ 1, self.with(|ledger| ledger.roll(16)));
+            if let Some(mut other) =
+                [Browser(person, String::new()), Browser(thief, browser.1.clone())].into_iter().nth(dice)
+            {
+                self.browse(&mut other, callback(thief), String::new()).await;
             }
             url = next(self.browse(&mut browser, callback(account), String::new()).await)?;
         }
         let id = parameter(&url, "arc0_connection").filter(|_| !self.ports.has_stopped.load(Relaxed))?;
-        self.with(|ledger| (ledger.connections.push((owner, id)), ledger.count("links redeemed")));
+        self.with(|ledger| {
+            let is_first = ledger.redeemed.insert(link.clone());
+            ledger.check(is_first, "4: a link worked twice");
+            ledger.check(person == owner, "5: a link worked for someone else");
+            ledger.connections.push((owner, id));
+            ledger.count("links redeemed");
+        });
         Some(())
     }
 

@@ -54,6 +54,7 @@ impl World {
             world.replicas[0].connect_by_link(actor, actor, "oauth").await;
         }
         world.shared.ledger().fault_rate = [0, 2, 5, 15][seed as usize % 4];
+        let mut steps = Vec::new();
         for step in 0..STEPS - ACTORS {
             let (replica, stops, gap) = {
                 let mut ledger = world.shared.ledger();
@@ -64,7 +65,10 @@ impl World {
                 world.replicas[replica] = Replica::start(&world.shared).await;
                 world.shared.ledger().count("replicas stopped");
             }
-            tokio::spawn(world.replicas[replica].clone().step(ACTORS + step));
+            steps.push((
+                world.replicas[replica].ports.has_stopped.clone(),
+                tokio::spawn(world.replicas[replica].clone().step(ACTORS + step)),
+            ));
             sleep(Duration::from_millis(gap)).await;
             world.check_store().await;
         }
@@ -72,11 +76,14 @@ impl World {
         world.shared.ledger().fault_rate = 0;
         for _ in 0..60 {
             sleep(Duration::from_secs(60)).await;
-            if world.check_store().await.iter().all(|connection| connection.status != ConnectionStatus::Revoking) {
+            let are_over = steps.iter().all(|(has_stopped, step)| has_stopped.load(Relaxed) || step.is_finished());
+            if are_over
+                && world.check_store().await.iter().all(|connection| connection.status != ConnectionStatus::Revoking)
+            {
                 return world.shared;
             }
         }
-        world.shared.ledger().check(false, "3: a revocation was not finished an hour after the last fault");
+        world.shared.ledger().check(false, "3: a revocation or a step was not finished an hour after the last fault");
         world.shared
     }
 

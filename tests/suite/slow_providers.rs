@@ -49,13 +49,14 @@ async fn other_connections_go_on_while_one_is_stuck_and_its_calls_queue() {
         let others = async {
             let mut arrived = 0;
             eventually(async || (arrived += world.upstream.take().len(), arrived >= 8).1).await;
+            assert_eq!(code(world.call("acme__get", json!({ "path": path })).await), "rate_limited");
             for _ in 0..50 {
                 world.call("notes_list_notes", json!({})).await.unwrap();
             }
             arrived + world.upstream.take().len()
         };
         tokio::select! {
-            _ = join_all((0..200).map(|_| world.call("acme__get", json!({ "path": path })))) => panic!("they can't have ended"),
+            _ = join_all((0..32).map(|_| world.call("acme__get", json!({ "path": path })))) => panic!("they can't have ended"),
             requests = others => assert_eq!(requests, 8 + 50),
         }
     }
@@ -65,7 +66,7 @@ async fn other_connections_go_on_while_one_is_stuck_and_its_calls_queue() {
 async fn each_ends_at_the_timeout_or_in_the_queue_and_frees_its_turn() {
     let (world, _) = misbehaving(Duration::from_millis(500)).await;
     let calls =
-        ["/hang", "/drip"].into_iter().cycle().take(40).map(|path| world.call("acme__get", json!({ "path": path })));
+        ["/hang", "/drip"].into_iter().cycle().take(24).map(|path| world.call("acme__get", json!({ "path": path })));
     let codes: std::collections::BTreeSet<_> = join_all(calls).await.into_iter().map(code).collect();
     assert_eq!(codes, ["provider_error", "rate_limited"].into());
     world.call("acme__get", json!({ "path": "/fine" })).await.unwrap();
@@ -78,4 +79,24 @@ async fn a_reply_that_never_ends_is_read_only_so_far() {
     assert!(output.cut && output.text().len() < 61_000);
     // What the sockets hold comes on top of the 8 MiB.
     assert!(sent.load(SeqCst) < 32 << 20);
+}
+
+#[tokio::test]
+async fn a_call_that_waited_its_turn_is_not_sent_after_a_revocation() {
+    let (world, _) = misbehaving(seconds(600)).await;
+    let gate = Arc::new(tokio::sync::Semaphore::new(0));
+    let held = gate.clone();
+    world
+        .upstream
+        .answer_later(move |seen| futures_util::FutureExt::map(held.clone().acquire_owned(), move |_| usual(&seen)));
+    let revoke = async {
+        let mut arrived = 0;
+        eventually(async || (arrived += world.upstream.take().len(), arrived >= 8).1).await;
+        let connections = world.ann().connections().await.unwrap();
+        world.ann().revoke(&connections.iter().find(|own| own.app == "acme").unwrap().id).await.unwrap();
+        gate.add_permits(100);
+    };
+    let (results, ()) =
+        tokio::join!(join_all((0..20).map(|_| world.call("acme__get", json!({ "path": "/" })))), revoke);
+    assert_eq!(results.into_iter().filter(Result::is_err).map(code).collect::<Vec<_>>(), ["connection_revoked"; 12]);
 }

@@ -22,8 +22,8 @@ pub struct Limits {
     pub backend_timeout: Duration,
     /// How many connections that are not revoked one user may own. Default 200, at most 1,000.
     pub connections_per_user: usize,
-    /// How many calls on one connection a replica has under way at once. The rest wait, for as long as a provider
-    /// may take. Default 64.
+    /// How many calls on one connection a replica has under way at once. Three times as many wait, for a sixth of
+    /// `provider_timeout`, and the rest are refused. Default 64.
     pub calls_at_once: usize,
     /// How many calls one agent of one user may make in a minute, in projects that have not set their
     /// own. Default 600.

@@ -103,7 +103,7 @@ async fn kills_and_crashes_lose_nothing_that_was_acknowledged_and_repeat_no_writ
     let kills: usize = std::env::var("ARC0_KILLS").map_or(10, |kills| kills.parse().unwrap());
     // The provider's clock stands still, so only arc0 thinks that a token is old.
     let provider = FakeOAuth::start(TestClock::new()).await.unwrap();
-    provider.set_token_lifetime(seconds(20));
+    provider.set_token_lifetime(seconds(3));
     let mut cluster = Cluster::with_app("error", |upstream| app_file(&provider, upstream)).await;
     cluster
         .upstream
@@ -152,6 +152,7 @@ async fn kills_and_crashes_lose_nothing_that_was_acknowledged_and_repeat_no_writ
         .postgres
         .sql("SELECT '/' || substr(action, 11) || '/' || user_id FROM arc0.arc0_audit WHERE outcome = 'started'")
         .await;
+    assert!(!acknowledged.writes.lock().unwrap().is_empty());
     assert_eq!(distinct.len(), sent.len(), "a write was sent twice");
     assert!(distinct.is_subset(&logged.lines().collect()), "a write has no audit entry");
     assert!(acknowledged.writes.lock().unwrap().iter().all(|write| distinct.contains(write.as_str())));
@@ -191,6 +192,12 @@ async fn kills_and_crashes_lose_nothing_that_was_acknowledged_and_repeat_no_writ
         "a revocation is unfinished"
     );
     let lost = connections.iter().filter(|own| own.status == ConnectionStatus::ReconnectRequired).count();
+    assert!(
+        connections.iter().all(|own| own.status != ConnectionStatus::Revoking
+            && own.provider_revocation != Some(ProviderRevocation::Failed))
+    );
+    // A worker has up to 16 refreshes under way, and each user who is writing one.
+    assert!(refreshes > 0 && lost <= kills * (16 + WORKERS), "{lost} grants were lost in {refreshes} refreshes");
     println!(
         "{kills} kills: {} connections, {} revocations, {} writes, {refreshes} refreshes, {lost} grants lost",
         connected.len(),

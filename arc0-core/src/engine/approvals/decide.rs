@@ -160,7 +160,7 @@ impl Engine {
     }
 
     async fn run_approved(self: &Arc<Self>, approval: &Approval, arguments: Arguments) -> Result<Output> {
-        let admitted = self.admit(approval.caller.clone(), Purpose::ApprovedCall(&approval.call.action)).await?;
+        let admitted = self.admit(approval.caller.clone(), Purpose::Again(&approval.call.action)).await?;
         let admitted = Admitted { approved_by: Some(approval.call.approver), ..admitted };
         self.route_approved(&admitted, approval, arguments).await
     }

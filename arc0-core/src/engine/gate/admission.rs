@@ -24,8 +24,8 @@ use crate::{
 pub(crate) enum Purpose<'a> {
     /// Of this tool, if the door knows yet.
     Call(Option<&'a str>),
-    /// It was counted when it was held.
-    ApprovedCall(&'a str),
+    /// A call that was counted before it was held, or waited its turn.
+    Again(&'a str),
     Other,
 }
 
@@ -107,7 +107,7 @@ impl<'a> Purpose<'a> {
     pub(super) fn tool(self) -> Option<&'a str> {
         match self {
             Self::Call(tool) => tool,
-            Self::ApprovedCall(tool) => Some(tool),
+            Self::Again(tool) => Some(tool),
             Self::Other => None,
         }
     }

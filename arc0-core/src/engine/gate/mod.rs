@@ -175,7 +175,6 @@ impl Engine {
                 self.run_capability(admitted, entry, arguments).await
             }
             Source::Connection(reach) => {
-                let _turn = self.turns.take(&reach.connection.id, &self.limits).await?;
                 self.keep_pace(&admitted.caller.project, reach, entry).await?;
                 trail.begin(self, effect).await?;
                 self.dispatch(reach, entry, arguments, effect != Effect::Read, trail).await

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::{
-    Admitted, Trail,
+    Admitted, Purpose, Trail,
     browsing::Browsed,
     visibility::{Source, Target},
 };
@@ -49,6 +49,15 @@ impl Engine {
 
         let connection = self.connection_named(admitted, &tool).await?;
         trail.connection = Some(connection.id.clone());
+        let turn = self.turns.take(&connection.id, &self.limits).await?;
+        let readmitted;
+        let (admitted, connection) = if turn.has_waited {
+            let again = Box::pin(self.admit(admitted.caller.clone(), Purpose::Again(&tool))).await?;
+            readmitted = Admitted { via: admitted.via.clone(), approved_by: admitted.approved_by, ..again };
+            (&readmitted, Box::pin(self.connection_named(&readmitted, &tool)).await?)
+        } else {
+            (admitted, connection)
+        };
         let reach = self.reach(admitted, &connection).await;
         let app = self.apps.named(&admitted.settings, connection.app.as_str())?;
         let catalog = reach.as_ref().map_or(&app.catalog, |reach| &reach.catalog).clone();
