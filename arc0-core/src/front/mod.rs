@@ -6,9 +6,9 @@ pub(crate) mod builder;
 pub(crate) mod connect;
 pub(crate) mod edit;
 pub(crate) mod endpoint;
-#[cfg(feature = "server")]
 #[cfg(any(fuzzing, all(test, feature = "mcp-client", feature = "openapi")))]
 pub(crate) mod fuzz;
+#[cfg(feature = "server")]
 pub(crate) mod hand_off;
 mod offering;
 mod operations;
