@@ -42,7 +42,7 @@ async fn main() -> Result<(), BoxError> {
     for set in ["restbench-spotify", "metatool"] {
         let folder = data.join("search").join(set);
         let mut limits = Limits::default();
-        limits.result_bytes = 1 << 20;
+        (limits.result_bytes, limits.calls_per_minute) = (1 << 20, u32::MAX);
         let builder =
             Arc0::builder(NOWHERE).storage(MemoryStorage::new()).vault(LocalVault::ephemeral()).limits(limits);
         let builder =

@@ -18,6 +18,7 @@ async fn all_vendor_documents_load_whole_with_portable_names_and_schemas() {
         let columns: Vec<&str> = line.split('\t').collect();
         let (file, count) = (columns[0], columns[7].parse::<usize>().unwrap());
         let (world, bytes) = (open_world().await, std::fs::read(format!("{folder}/{file}")).unwrap());
+        world.project(DEFAULT_PROJECT).set_rate_limit(u32::MAX).await.unwrap();
         let added = world.add(NewApp::openapi("api", bytes.clone()).base_url(&world.upstream.url)).await.unwrap();
         assert!(added.oddities.iter().all(|odd| !odd.skipped), "{file}: {:?}", added.oddities);
         ReadyConnection::new(world.ann().connect("api").allow_writes()).add().await.unwrap();
