@@ -230,6 +230,7 @@ async fn what_is_written_today_has_the_fields_of_the_newest_samples() {
     ann.connect("pets").with_keys([("key", "ann-sample-pets")]).await.unwrap();
     ann.connect("wiki").with_keys([("access_token", "sample-wiki")]).await.unwrap();
     project.set_users_define_apps(true).await.unwrap();
+    ann.revoke_key(ann.mcp_endpoint("gone").await.unwrap().id).await.unwrap();
     let proposal = json!({ "operation": "connect", "app": "new", "spec": format!("{NOTES}/pets.yaml") });
     world.client().await.ask("manage_connections", proposal).await;
 
