@@ -9,6 +9,7 @@ use super::{NetError, address};
 use crate::types::{
     app::{Destination, IMAPS},
     error::{Error, Result},
+    field::parse_host_and_port,
     text::quoted,
 };
 
@@ -115,9 +116,8 @@ fn trust(_: reqwest::ClientBuilder, _: &[u8]) -> Result<reqwest::ClientBuilder> 
 }
 
 fn host_and_port(text: &str) -> Result<(Host, u16)> {
-    let parsed =
-        text.trim().rsplit_once(':').and_then(|(host, port)| Some((Host::parse(host).ok()?, port.parse().ok()?)));
-    parsed.ok_or_else(|| Error::config(format!("the allowed host {} must be written HOST:PORT", quoted(text))))
+    parse_host_and_port(text)
+        .ok_or_else(|| Error::config(format!("the allowed host {} must be written HOST:PORT", quoted(text))))
 }
 
 /// Checks the very addresses that will be dialled, so a name can't change its answer in between.

@@ -127,13 +127,14 @@ pub(crate) fn base_url(text: &str) -> Option<Url> {
     })
 }
 
+pub(crate) fn parse_host_and_port(text: &str) -> Option<(url::Host, u16)> {
+    let (host, port) = text.trim().rsplit_once(':')?;
+    Some((url::Host::parse(host).ok()?, port.parse().ok()?))
+}
+
 /// `HOST:PORT` in its one spelling.
 pub(crate) fn host_and_port_of(text: &str) -> Result<String> {
-    let parsed = text
-        .trim()
-        .rsplit_once(':')
-        .and_then(|(host, port)| Some((url::Host::parse(host).ok()?, port.parse::<u16>().ok()?)));
-    let (host, port) = parsed
+    let (host, port) = parse_host_and_port(text)
         .ok_or_else(|| Error::invalid(format!("The host {} must be written HOST:PORT.", super::text::quoted(text))))?;
     Ok(format!("{host}:{port}"))
 }

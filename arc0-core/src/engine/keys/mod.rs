@@ -28,9 +28,9 @@ use crate::{
 const MAX_LIFETIME: Duration = Duration::from_secs(366 * 86_400);
 const REVOKED_KEPT_FOR: Duration = Duration::from_secs(86_400);
 const MAX_PERMISSIONS: usize = 200;
-/// Of those that a person makes for themselves: personal tokens and signed-in clients.
 /// What the agent name of a personal token starts with.
 pub(crate) const PERSONAL: &str = "personal:";
+/// Of those that a person makes for themselves: personal tokens and signed-in clients.
 const MAX_OWN_KEYS: usize = 200;
 /// How stale a key's last use may be, so that few calls pay for a write.
 const USE_NOTED_EVERY: Duration = Duration::from_secs(300);
