@@ -48,10 +48,10 @@ async fn the_credential_is_erased_even_if_the_provider_never_confirms() {
     world.ann().revoke(&connection.id).await.unwrap();
     for attempt in 0..8 {
         assert_eq!(status(&world, &connection).await, (ConnectionStatus::Revoking, None));
-        assert_eq!((world.work().await.unwrap(), world.work().await.unwrap()), (1, 0), "one attempt, then a wait");
+        while world.work().await.unwrap() > 0 {}
+        assert_eq!(world.upstream.lines().len(), 1, "one attempt, then a wait");
         world.clock.advance(seconds(60 << attempt));
     }
-    assert_eq!(world.upstream.lines().len(), 8);
     assert_eq!(status(&world, &connection).await, (ConnectionStatus::Revoked, Some(ProviderRevocation::Failed)));
 }
 

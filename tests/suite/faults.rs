@@ -70,6 +70,32 @@ async fn a_commit_whose_outcome_is_unknown_happens_once() {
 }
 
 #[tokio::test]
+async fn a_late_copy_of_a_commit_brings_nothing_back() {
+    use arc0_core::storage::Storage;
+
+    let world = World::new().await;
+    let (endpoint, link) =
+        (world.ann().mcp_endpoint("bot").await.unwrap(), world.ann().connect("notes").await.unwrap());
+    assert_eq!(Browser::of("ann").submit(&link.url, &[("key", KEY)]).await.status, 200);
+    world.ann().revoke_key(&endpoint.id).await.unwrap();
+    world.user("bob").erase().await.unwrap();
+    let advance = async |wait| {
+        world.clock.advance(seconds(wait));
+        while world.work().await.unwrap() > 0 {}
+    };
+    advance(900).await;
+    assert_eq!(world.user("bob").erasure().await.unwrap(), None);
+
+    let (before, commits) = (world.storage.records().await, world.storage.commits.lock().unwrap().clone());
+    for commit in commits {
+        let _ = world.storage.commit(&commit).await;
+        assert_eq!(world.storage.records().await, before);
+    }
+    advance(3_600).await;
+    assert!(world.storage.records().await.iter().all(|record| record.key.kind != "receipt"));
+}
+
+#[tokio::test]
 async fn a_vault_that_cannot_open_sends_nothing() {
     let mut vault = MockSafe::new();
     vault.expect_seal().returning(|_, _| Ok(Sealed { key: "k".into(), data: Vec::new() }));

@@ -230,7 +230,7 @@ async fn what_is_written_today_has_the_fields_of_the_newest_samples() {
     ann.connect("pets").with_keys([("key", "ann-sample-pets")]).await.unwrap();
     ann.connect("wiki").with_keys([("access_token", "sample-wiki")]).await.unwrap();
     project.set_users_define_apps(true).await.unwrap();
-    ann.revoke_key(ann.mcp_endpoint("gone").await.unwrap().id).await.unwrap();
+
     let proposal = json!({ "operation": "connect", "app": "new", "spec": format!("{NOTES}/pets.yaml") });
     world.client().await.ask("manage_connections", proposal).await;
 
@@ -272,7 +272,10 @@ async fn what_is_written_today_has_the_fields_of_the_newest_samples() {
     });
     world.reseal(|_| ()).await.unwrap_err();
 
-    let records = storage.records().await.into_iter().filter(|record| record.key.project != "a-filler").map(|Record { key, body, lookups, due, .. }| {
+    let mut records = storage.records().await;
+    records.retain(|record| record.key.project != "a-filler");
+    records.dedup_by(|a, b| a.key.kind == "receipt" && b.key.kind == "receipt");
+    let records = records.into_iter().map(|Record { key, body, lookups, due, .. }| {
         let (body, due) = (serde_json::from_slice::<Value>(&body).unwrap(), due.map(OffsetDateTime::unix_timestamp));
         json!({ "kind": key.kind, "project": key.project, "id": key.id, "lookups": lookups, "due": due, "body": body })
     });

@@ -12,7 +12,8 @@ async fn a_key_expires_and_is_swept() {
     world.clock.advance(seconds(1));
     assert_eq!(Client::new(&endpoint).status().await, 401);
     assert_eq!(world.ann().keys().await.unwrap(), []);
-    assert_eq!(world.work().await.unwrap(), 1);
+    world.work().await.unwrap();
+    assert!(world.storage.records().await.iter().all(|record| record.key.kind != "key"));
     assert_eq!(code(world.ann().mcp_endpoint("bot").expires_in(std::time::Duration::MAX).await), "invalid_arguments");
 }
 
@@ -65,20 +66,4 @@ async fn permissions_decide_what_a_key_may_do() {
     let connects = Client::new(&world.ann().mcp_endpoint("bot").permissions([Permission::Connect]).await.unwrap());
     assert!(!connects.tools().await.iter().any(|tool| tool.starts_with("notes")));
     assert_eq!(connects.refusal("notes_list_notes", json!({})).await, "permission_denied");
-}
-
-#[tokio::test]
-async fn a_late_copy_of_its_commit_does_not_bring_a_revoked_key_back() {
-    use arc0_core::storage::Storage;
-
-    let world = World::new().await;
-    let endpoint = world.ann().mcp_endpoint("bot").await.unwrap();
-    let issuing = world.storage.commits.lock().unwrap().last().cloned().unwrap();
-    world.ann().revoke_key(&endpoint.id).await.unwrap();
-    assert_eq!((code(world.ann().revoke_key(&endpoint.id).await), world.work().await.unwrap()), ("not_found", 0));
-    assert!(world.storage.commit(&issuing).await.is_err());
-    assert_eq!((Client::new(&endpoint).status().await, world.ann().keys().await.unwrap()), (401, Vec::new()));
-    world.clock.advance(seconds(86_400));
-    while world.work().await.unwrap() > 0 {}
-    assert!(world.storage.records().await.iter().all(|record| record.key.kind != "key"));
 }

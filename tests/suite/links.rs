@@ -83,7 +83,7 @@ async fn a_link_lasts_ten_minutes_and_is_then_swept() {
     assert_eq!(world.ann().connections().await.unwrap(), []);
 
     world.clock.advance(seconds(3_600));
-    assert_eq!(world.work().await.unwrap(), 1);
+    world.work().await.unwrap();
     assert_eq!(ann.get(link.url).await.status, 404);
 }
 

@@ -237,8 +237,9 @@ impl Builder {
             )),
             (session, None) => session.map(SignInMode::Session),
         };
+        let clock = self.clock.unwrap_or_else(|| Arc::new(SystemClock));
         let (store, network) =
-            (Store::new(storage, self.limits.backend_timeout), Arc::new(Network::new(&self.network)?));
+            (Store::new(storage, clock.clone(), self.limits.backend_timeout), Arc::new(Network::new(&self.network)?));
         let handlers =
             self.handlers.into_iter().enumerate().map(|(position, handler)| Ok(Sink::handler(position, handler)));
         let webhooks = self.webhooks.into_iter().map(|webhook| webhook.open(&network).map(Sink::webhook));
@@ -261,7 +262,7 @@ impl Builder {
             host_name,
             projects: Projects::new(defaults.clone()),
             network,
-            clock: self.clock.unwrap_or_else(|| Arc::new(SystemClock)),
+            clock,
             #[cfg(feature = "server")]
             issuer: crate::engine::issuer::Issuer::new(self.doors.client_sign_in.clone())?,
             directory: self.directory,

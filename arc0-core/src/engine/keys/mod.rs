@@ -26,7 +26,6 @@ use crate::{
 };
 
 const MAX_LIFETIME: Duration = Duration::from_secs(366 * 86_400);
-const REVOKED_KEPT_FOR: Duration = Duration::from_secs(86_400);
 const MAX_PERMISSIONS: usize = 200;
 /// What the agent name of a personal token starts with.
 pub(crate) const PERSONAL: &str = "personal:";
@@ -90,9 +89,6 @@ pub(super) struct Key {
 pub(super) enum Secret {
     Fixed(Digest),
     Rotating(Grant),
-    /// The record stays this long. A commit that got no answer is sent twice, and if the first copy came late and
-    /// found no record, it would bring the key back.
-    RevokedAndKeptUntil(#[serde(with = "time::serde::rfc3339")] OffsetDateTime),
 }
 
 impl Key {
@@ -100,7 +96,6 @@ impl Key {
         match &self.secret {
             Secret::Fixed(digest) => *digest == token.digest,
             Secret::Rotating(grant) => grant.admits(token, named_user, now),
-            Secret::RevokedAndKeptUntil(_) => false,
         }
     }
 }
@@ -117,7 +112,7 @@ impl Entity for Key {
     }
 
     fn due(&self) -> Option<OffsetDateTime> {
-        Some(if let Secret::RevokedAndKeptUntil(until) = self.secret { until } else { self.info.expires_at })
+        Some(self.info.expires_at)
     }
 }
 
@@ -200,20 +195,14 @@ impl Engine {
 
     /// With a `user`, only one of theirs.
     pub(crate) async fn revoke_key(&self, project: &ProjectId, user: Option<&UserId>, id: &KeyId) -> Result<()> {
-        let read = || async {
-            let key = self.store.get::<Key>(project.as_str(), id.as_str()).await?;
-            Ok::<_, Error>(key.filter(|key| !matches!(key.secret, Secret::RevokedAndKeptUntil(_))))
-        };
+        let read = || self.store.get::<Key>(project.as_str(), id.as_str());
         if read().await?.is_none_or(|key| user.is_some() && key.info.user.as_ref() != user) {
             return Err(Error::new(ErrorCode::NotFound, "There is no such key. It may have expired or been revoked."));
         }
         until_no_conflict(|| async {
             let Some(key) = read().await? else { return Ok(()) };
             let mut change = Change::new(project.as_str());
-            // Long expired by any replica's clock.
-            let info = KeyInfo { expires_at: OffsetDateTime::UNIX_EPOCH, ..key.info.clone() };
-            change
-                .put(&Key { secret: Secret::RevokedAndKeptUntil(self.after(REVOKED_KEPT_FOR)), info }, key.version)?;
+            change.delete(&key);
             change.audit(self.key_note(project, "key.revoked", &key.info));
             self.store.commit(change).await
         })

@@ -15,6 +15,7 @@ pub(crate) const MCP_CLIENT: &str = "mcp-client";
 pub(crate) const OAUTH_CLIENT: &str = "oauth-client";
 pub(crate) const OAUTH_FLOW: &str = "oauth-flow";
 pub(crate) const PROJECT: &str = "project";
+pub(crate) const RECEIPT: &str = "receipt";
 pub(crate) const REPLAY: &str = "replay";
 pub(crate) const RESEAL: &str = "reseal";
 pub(crate) const SIGN_IN: &str = "sign-in";
@@ -23,7 +24,7 @@ pub(crate) const VAULT_KEY: &str = "vault-key";
 
 /// Deleted when they are due.
 pub(crate) const EXPIRING: &[&str] =
-    &[MCP_CLIENT, AUTHORIZATION_CODE, APPROVAL_CLAIM, REPLAY, CHUNK, KEY, LINK, OAUTH_FLOW, SIGN_IN];
+    &[MCP_CLIENT, AUTHORIZATION_CODE, APPROVAL_CLAIM, REPLAY, CHUNK, KEY, LINK, OAUTH_FLOW, SIGN_IN, RECEIPT];
 /// Simply deleted by an erasure. A user's own have the lookup of [`crate::connection::Owner::key`].
 pub(crate) const ERASED: &[&str] = &[
     APPROVAL,

@@ -3,11 +3,13 @@
 mod change;
 mod entity;
 pub(crate) mod kind;
+mod receipt;
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use tokio::sync::Notify;
 
+use self::receipt::Receipt;
 pub(crate) use self::{
     change::Change,
     entity::{DEPLOYMENT, Entity, Stored},
@@ -15,7 +17,10 @@ pub(crate) use self::{
 use super::ask;
 use crate::{
     storage::{Commit, CommitError, Expect, Query, Record, Storage, StorageError, Write},
-    types::error::{Error, ErrorCode, Result},
+    types::{
+        clock::Clock,
+        error::{Error, ErrorCode, Result},
+    },
 };
 
 const PAGE: usize = 500;
@@ -25,13 +30,14 @@ const MAX_TRIES: u32 = 12;
 #[derive(Clone)]
 pub(crate) struct Store {
     storage: Arc<dyn Storage>,
+    clock: Arc<dyn Clock>,
     timeout: Duration,
     event_written: Arc<Notify>,
 }
 
 impl Store {
-    pub(crate) fn new(storage: Arc<dyn Storage>, timeout: Duration) -> Self {
-        Self { storage, timeout, event_written: Arc::default() }
+    pub(crate) fn new(storage: Arc<dyn Storage>, clock: Arc<dyn Clock>, timeout: Duration) -> Self {
+        Self { storage, clock, timeout, event_written: Arc::default() }
     }
 
     /// Waits until this replica commits an event.
@@ -91,7 +97,10 @@ impl Store {
     }
 
     /// Fails with `revision_conflict` if a record has changed since it was read.
-    pub(crate) async fn commit(&self, change: Change<'_>) -> Result<()> {
+    pub(crate) async fn commit(&self, mut change: Change<'_>) -> Result<()> {
+        if let Some(receipt) = Receipt::needed_by(&change.commit, || self.clock.now()) {
+            change.create(&receipt)?;
+        }
         let commit = change.commit;
         let outcome = match self.try_commit(&commit).await {
             Err(CommitError::Unknown(_)) => self.settle(&commit).await?,

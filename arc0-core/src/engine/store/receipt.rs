@@ -1,0 +1,49 @@
+//! A commit that gets no answer is sent twice, and either copy may land late. One that replaces or deletes a
+//! record can apply only once, since no version comes back. One that only creates records could apply again after
+//! they have gone, and so bring back a revoked key or a spent link. Such a commit also creates a receipt, which stays.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use time::OffsetDateTime;
+
+use super::{Entity, kind};
+use crate::{
+    storage::{Commit, Expect, Write},
+    types::ids::random_id,
+};
+
+/// Linux gives up resending a packet after about 15 minutes.
+const KEPT_FOR: Duration = Duration::from_secs(3_600);
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Receipt {
+    id: String,
+    #[serde(with = "time::serde::rfc3339")]
+    expires_at: OffsetDateTime,
+}
+
+impl Receipt {
+    pub(super) fn needed_by(commit: &Commit, now: impl FnOnce() -> OffsetDateTime) -> Option<Self> {
+        let mut changes = commit.writes.iter().filter(|write| !matches!(write, Write::Check(..))).peekable();
+        let only_creates = changes.peek().is_some() && changes.all(|write| write.expects() == Expect::Absent);
+        only_creates.then(|| Self {
+            id: random_id("receipt"),
+            expires_at: (now().to_offset(time::UtcOffset::UTC) + KEPT_FOR).truncate_to_second(),
+        })
+    }
+}
+
+impl Entity for Receipt {
+    const KIND: &'static str = kind::RECEIPT;
+    const DEPLOYMENT_WIDE: bool = true;
+
+    fn id(&self) -> String {
+        self.id.clone()
+    }
+
+    fn due(&self) -> Option<OffsetDateTime> {
+        Some(self.expires_at)
+    }
+}
