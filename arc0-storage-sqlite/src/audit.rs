@@ -6,7 +6,10 @@ use arc0_core::{
 };
 use rusqlite::{Connection, Result, Row, TransactionBehavior, params, params_from_iter, types::Value};
 
-use crate::columns::{self, micros, unreadable};
+use crate::{
+    columns::{self, micros, unreadable},
+    file::flush_commits,
+};
 
 const COLUMNS: &str = "project, id, at, event, outcome, call_id, user_id, agent, action, connection, detail";
 
@@ -57,7 +60,7 @@ pub(crate) fn read(
 pub(crate) fn count(connection: &mut Connection, additions: &[(Counter, u32)]) -> Result<Vec<u64>> {
     let sql = "INSERT INTO arc0_counters VALUES (?, ?, ?, ?) \
         ON CONFLICT (project, name) DO UPDATE SET total = total + excluded.total RETURNING total";
-    connection.execute_batch("PRAGMA synchronous = NORMAL")?;
+    flush_commits(connection, false)?;
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
     let add = |(counter, amount): &(Counter, u32)| {
         let values = params![counter.project, counter.name, amount, micros(counter.expires_at)];
@@ -68,6 +71,7 @@ pub(crate) fn count(connection: &mut Connection, additions: &[(Counter, u32)]) -
 }
 
 pub(crate) fn prune(connection: &Connection, prune: &Prune, limit: usize) -> Result<usize> {
+    flush_commits(connection, true)?;
     let all = Conditions::default();
     let (table, Conditions(parts, values)) = match prune {
         Prune::CountersExpiredBy(now) => ("arc0_counters", all.and("expires_at <=", Some(micros(*now)))),

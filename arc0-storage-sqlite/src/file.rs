@@ -2,7 +2,7 @@
 
 use std::{fs::OpenOptions, io, path::Path, sync::Mutex, time::Duration};
 
-use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
+use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior, config::DbConfig};
 
 use crate::Error;
 
@@ -30,12 +30,21 @@ pub(crate) fn connect(path: &Path) -> Result<Connection, Error> {
             Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
         connection.busy_timeout(BUSY_TIMEOUT)?;
         connection.set_prepared_statement_cache_capacity(64);
-        // FULL makes a commit survive a power cut. `secure_delete` overwrites what is erased.
-        connection
-            .execute_batch("PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 0")?;
+        // Otherwise a statement is planned again whenever its LIMIT is bound.
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
+        // FULL makes a commit survive a power cut. `secure_delete` overwrites what is erased. The log is cut to
+        // just under what is written between checkpoints, so that nothing old stays at its end.
+        connection.execute_batch(
+            "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 4000000",
+        )?;
         Ok(connection)
     };
     open().map_err(|error: rusqlite::Error| cannot_open(path, error))
+}
+
+/// It holds until it is changed, so each kind of write says it first.
+pub(crate) fn flush_commits(connection: &Connection, flush: bool) -> rusqlite::Result<()> {
+    connection.execute_batch(if flush { "PRAGMA synchronous = FULL" } else { "PRAGMA synchronous = NORMAL" })
 }
 
 pub(crate) fn cannot_open(path: &Path, cause: impl ToString) -> Error {

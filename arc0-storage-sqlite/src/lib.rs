@@ -126,8 +126,7 @@ impl Storage for SqliteStorage {
 
 fn apply(connection: &mut Connection, commit: &Commit) -> Result<(), CommitError> {
     let failed = |error| CommitError::Failed(StorageError::new(error));
-    // A count has set it lower.
-    connection.execute_batch("PRAGMA synchronous = FULL").map_err(failed)?;
+    file::flush_commits(connection, true).map_err(failed)?;
     // The write lock is taken first: a transaction that began as a read can't wait for it.
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate).map_err(failed)?;
     for write in &commit.writes {

@@ -6,22 +6,23 @@ use rusqlite::{Connection, OptionalExtension, Params, Result, Row, params};
 
 use crate::columns::{self, micros, unreadable};
 
-const SELECT: &str = "SELECT kind, project, id, version, lookups, due, body FROM arc0_records";
+const SELECT: &str = "SELECT kind, project, id, version, lookups, due, body FROM";
 const IS_KEY: &str = "kind = ?1 AND project = ?2 AND id = ?3";
 
 pub(crate) fn answer(connection: &Connection, query: &Query) -> Result<Vec<Record>> {
     match query {
         Query::Get(RecordKey { kind, project, id }) => {
-            select(connection, &format!("WHERE {IS_KEY}"), [kind, project, id])
+            select(connection, &format!("arc0_records WHERE {IS_KEY}"), [kind, project, id])
         }
         Query::Lookup { project, kind, lookup, after, limit } => {
             let above = if after.is_some() { ">" } else { ">=" };
-            let ids = format!(
-                "SELECT id FROM arc0_lookups WHERE kind = ?1 AND project = ?2 AND lookup = ?3 AND id {above} ?4 ORDER BY id LIMIT ?5"
+            let rest = format!(
+                "arc0_lookups CROSS JOIN arc0_records USING (kind, project, id) \
+                WHERE kind = ?1 AND project = ?2 AND lookup = ?3 AND id {above} ?4 ORDER BY id LIMIT ?5"
             );
             let parameters =
                 params![kind, project, lookup, after.as_deref().unwrap_or_default(), columns::limit(*limit)];
-            select(connection, &format!("WHERE kind = ?1 AND project = ?2 AND id IN ({ids}) ORDER BY id"), parameters)
+            select(connection, &rest, parameters)
         }
     }
 }
@@ -34,14 +35,14 @@ pub(crate) fn scan(
 ) -> Result<Vec<Record>> {
     let above = if after.is_some() { ">" } else { ">=" };
     let (project, id) = after.unwrap_or_default();
-    let rest = format!("WHERE kind = ? AND (project, id) {above} (?, ?) ORDER BY project, id LIMIT ?");
+    let rest = format!("arc0_records WHERE kind = ? AND (project, id) {above} (?, ?) ORDER BY project, id LIMIT ?");
     select(connection, &rest, params![kind, project, id, columns::limit(limit)])
 }
 
 pub(crate) fn due(connection: &Connection, kind: &str, now: OffsetDateTime, limit: usize) -> Result<Vec<Record>> {
     select(
         connection,
-        "WHERE kind = ? AND due <= ? ORDER BY due LIMIT ?",
+        "arc0_records WHERE kind = ? AND due <= ? ORDER BY due LIMIT ?",
         params![kind, micros(now), columns::limit(limit)],
     )
 }
