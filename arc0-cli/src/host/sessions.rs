@@ -7,7 +7,7 @@ use axum::http::{HeaderMap, header, request::Parts};
 use cookie::{Cookie, SameSite};
 use serde::{Deserialize, Serialize};
 
-use super::records::{Records, hash};
+use super::records::{Records, hash, hex};
 use crate::failure::{Failure, Result};
 
 const TICKET: &str = "cli-ticket";
@@ -138,7 +138,7 @@ impl SignIn for Sessions {
 }
 
 fn secret() -> String {
-    rand::random::<[u8; 32]>().iter().map(|byte| format!("{byte:02x}")).collect()
+    hex(&rand::random::<[u8; 32]>())
 }
 
 #[expect(clippy::disallowed_methods, reason = "the command is the host, and has no other clock")]

@@ -19,7 +19,7 @@ use crate::{
         http::Auth,
     },
     types::{
-        app::Destination,
+        app::{Destination, FieldValues},
         error::{Error, ErrorCode, Result},
         ids::{AppId, ProjectId},
         listing::Listing,
@@ -41,6 +41,8 @@ pub(crate) struct ServedApp {
     pub(super) catalog: Arc<Catalog>,
     /// For an app that is stored with its project.
     pub(super) definition: Option<Definition>,
+    /// Where a connection with no settings of its own goes, as most do. Worked out once.
+    usual_destinations: Option<Arc<[Destination]>>,
 }
 
 /// An app of a project's.
@@ -226,7 +228,9 @@ impl ServedApp {
             return Err(Error::invalid("that id is reserved"));
         }
         app.oauth_client = app.oauth_client.take().map(|client| app.accept_client(client)).transpose()?;
-        Ok(Self { catalog: Arc::new(Catalog::new(&app, actions)?), id, app, provider, definition: None })
+        let (catalog, usual_destinations) =
+            (Arc::new(Catalog::new(&app, actions)?), destinations(&app, &FieldValues::new()));
+        Ok(Self { catalog, id, app, provider, definition: None, usual_destinations })
     }
 
     pub(super) fn defined(definition: Definition) -> Result<Self> {
@@ -262,14 +266,21 @@ impl ServedApp {
 
     /// Where the connection's calls go. `None` if the app has since changed so that they would go
     /// somewhere that its owner never agreed to.
-    pub(crate) fn agreed_destinations(&self, connection: &Connection) -> Option<Vec<Destination>> {
+    pub(crate) fn agreed_destinations(&self, connection: &Connection) -> Option<Arc<[Destination]>> {
         self.app.method(&connection.auth_method).ok()?;
-        let destinations = self.app.destinations(&self.app.with_fixed(&connection.fields).ok()?).ok()?;
+        let destinations = match connection.fields.is_empty() {
+            true => self.usual_destinations.clone()?,
+            false => destinations(&self.app, &connection.fields)?,
+        };
         destinations
             .iter()
             .all(|destination| connection.destinations.contains(&destination.url))
             .then_some(destinations)
     }
+}
+
+fn destinations(app: &App, fields: &FieldValues) -> Option<Arc<[Destination]>> {
+    Some(app.destinations(&app.with_fixed(fields).ok()?).ok()?.into())
 }
 
 impl PartialEq for ServedApp {

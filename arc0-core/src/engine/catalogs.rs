@@ -198,7 +198,7 @@ impl Engine {
             self.store.commit(change).await?;
         }
         let asking = async {
-            let connection = self.fresh(project, connection).await?;
+            let connection = self.fresh(project, &connection).await?.into_owned();
             app.check_active(&connection)?;
             let upstream = self.upstream(app, &connection, self.credential_of(project, &connection).await?)?;
             let failed = |error: ProviderError| Error::new(ErrorCode::ProviderError, error.to_string());

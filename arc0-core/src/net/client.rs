@@ -19,7 +19,7 @@ const MAX_URL_BYTES: usize = 32 << 10;
 #[derive(Clone)]
 pub struct HttpClient {
     network: Arc<Network>,
-    destinations: Vec<Destination>,
+    destinations: Arc<[Destination]>,
 }
 
 /// A reply whose head has arrived.
@@ -30,8 +30,8 @@ pub(crate) struct Incoming {
 }
 
 impl HttpClient {
-    pub(crate) fn new(network: Arc<Network>, destinations: Vec<Destination>) -> Self {
-        Self { network, destinations }
+    pub(crate) fn new(network: Arc<Network>, destinations: impl Into<Arc<[Destination]>>) -> Self {
+        Self { network, destinations: destinations.into() }
     }
 
     /// The app's base URLs in the order declared, with this connection's fields filled in.

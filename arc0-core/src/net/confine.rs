@@ -8,7 +8,7 @@ const DECODINGS: usize = 3;
 
 pub(super) fn is_under(base: &Url, url: &Url) -> bool {
     let rest = url.path().strip_prefix(base.path().trim_end_matches('/'));
-    url.origin() == base.origin()
+    (url.scheme(), url.host(), url.port()) == (base.scheme(), base.host(), base.port())
         && url.username().is_empty()
         && url.password().is_none()
         && rest.is_some_and(|rest| (rest.is_empty() || rest.starts_with('/')) && !may_climb(rest))
@@ -16,6 +16,9 @@ pub(super) fn is_under(base: &Url, url: &Url) -> bool {
 
 /// Whether some server would find a `.` or `..` segment in `path`.
 pub(super) fn may_climb(path: &str) -> bool {
+    if !path.contains(['.', '%']) {
+        return false;
+    }
     let mut decoded = path.as_bytes().to_vec();
     for _ in 0..DECODINGS {
         decoded = percent_decode(&decoded).collect();

@@ -45,6 +45,8 @@ pub(super) struct Condition {
 struct Compiled {
     tree: IdedExpr,
     reads_arguments: bool,
+    /// It reads nothing but the arguments, and can't be decided without them. A list then needn't try for each tool.
+    waits_for_arguments: bool,
     /// The arguments that it names outright.
     argument_names: Vec<String>,
 }
@@ -63,6 +65,9 @@ impl Condition {
             Ok(compiled) => compiled,
             Err(fault) => return Some(Err(fault.into())),
         };
+        if compiled.waits_for_arguments && facts.arguments.is_none() {
+            return None;
+        }
         match facts.context().resolve(&compiled.tree) {
             Ok(cel::Value::Bool(holds)) => Some(Ok(holds)),
             _ if compiled.reads_arguments && facts.arguments.is_none() => None,
@@ -159,14 +164,16 @@ fn compile(source: &str) -> Result<Compiled, String> {
         return Err(format!("{}: {fault}", place(&places, node)));
     }
     let sample = Subject { action: "", effect: Effect::Read, agent: "", user: None, groups: &[] };
-    match Facts::new(sample, None).context().resolve(&tree) {
-        Ok(cel::Value::Bool(_)) => {}
+    let is_decided = match Facts::new(sample, None).context().resolve(&tree) {
+        Ok(cel::Value::Bool(_)) => true,
         Ok(_) => return Err("it must be true or false".into()),
         Err(fault) if free.is_empty() => return Err(one_line(&fault.to_string(), 200)),
-        Err(_) => {}
-    }
+        Err(_) => false,
+    };
+    let reads_arguments = free.contains(&ARGS);
+    let waits_for_arguments = !is_decided && reads_arguments && free.iter().all(|name| *name == ARGS);
     let argument_names = nodes.into_iter().filter_map(argument_name).map(String::from).collect();
-    Ok(Compiled { reads_arguments: free.contains(&ARGS), argument_names, tree })
+    Ok(Compiled { reads_arguments, waits_for_arguments, argument_names, tree })
 }
 
 /// Every node of the tree. Evaluation recurses, so a deep one is refused.

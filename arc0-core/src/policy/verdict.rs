@@ -86,7 +86,7 @@ impl<'a> Policies<'a> {
         }
         let effect = facts.subject.effect;
         let by_default = || match policy.default.of(effect).or(usual).filter(|_| !self.by_name_only) {
-            Some(decision) => Verdict::new(decision, Approver::User, format!("default.{effect}")),
+            Some(decision) => Verdict::new(decision, Approver::User, ["default.", effect.as_str()].concat()),
             None => Verdict { decision: Decision::Allow, approver: Approver::User, rules: Vec::new(), may_ask: false },
         };
         let may_ask = possible.iter().any(|verdict| verdict.may_ask);

@@ -160,6 +160,11 @@ pub(crate) fn random_id(prefix: &str) -> String {
     format!("{prefix}_{}", hex(&rand::random::<[u8; 12]>()))
 }
 
+/// Starts with the second, so that a database's index of them grows at one end.
+pub(crate) fn timed_id(prefix: &str, now: time::OffsetDateTime) -> String {
+    format!("{prefix}_{:08x}{:016x}", now.unix_timestamp(), rand::random::<u64>())
+}
+
 fn host_chosen(text: &str) -> Result<(), &'static str> {
     if text.contains(char::is_control) {
         return Err("it holds a control character");

@@ -95,7 +95,8 @@ impl Scrubber {
             position = position.max(range.end);
             end = end.max(position);
         }
-        scrubbed.extend(pending.drain(..end).skip(position));
+        scrubbed.extend_from_slice(pending.get(position..end).unwrap_or_default());
+        pending.drain(..end);
         scrubbed
     }
 
@@ -131,6 +132,9 @@ impl Scrubber {
 /// The secret as it stands in a request: bare, in a URL or in JSON. Base64 isn't decoded but
 /// searched for, so each of these needs its own needle.
 fn as_sent(secret: &str) -> Vec<Zeroizing<String>> {
+    if secret.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.')) {
+        return vec![secret.to_owned().into()];
+    }
     let in_json = secret.replace('\\', "\\\\").replace('"', "\\\"");
     let in_query = url::form_urlencoded::byte_serialize(secret.as_bytes()).collect();
     let mut forms = vec![secret.to_owned(), in_query, text::path_segment(secret), in_json.replace('/', "\\/"), in_json];

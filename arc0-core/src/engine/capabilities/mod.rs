@@ -150,21 +150,22 @@ impl Engine {
     ) -> Result<T> {
         let context = Context::new(self.clone(), admitted, name, effect)?;
         let running = AssertUnwindSafe(async { handler(context, arguments).await }).catch_unwind();
-        let cause: BoxError = match tokio::time::timeout(self.limits.provider_timeout, running).await {
+        let limit = self.limits.provider_timeout;
+        let (what, cause): (String, BoxError) = match tokio::time::timeout(limit, running).await {
             Ok(Ok(Ok(value))) => return Ok(value),
             Ok(Ok(Err(error))) => match error.downcast::<Error>() {
                 // It may have done part of its work.
                 Ok(refusal) if effect != Effect::Read => return Err(refusal.not_retryable()),
                 Ok(refusal) => return Err(*refusal),
-                Err(other) => other,
+                Err(other) => ("failed".into(), other),
             },
-            Ok(Err(_panic)) => "it panicked".into(),
-            Err(elapsed) => elapsed.into(),
+            Ok(Err(_panic)) => ("failed".into(), "it panicked".into()),
+            Err(elapsed) => (format!("gave no answer within {limit:?}"), elapsed.into()),
         };
         Err(match effect {
-            Effect::Read => Error::internal(format!("{name} failed. Try again later."), cause),
+            Effect::Read => Error::internal(format!("{name} {what}. Try again later."), cause),
             _ => Error::internal(
-                format!("{name} failed. The change may have been made all the same: check before you repeat it."),
+                format!("{name} {what}. The change may have been made all the same: check before you repeat it."),
                 cause,
             )
             .outcome_unknown(),
@@ -195,7 +196,7 @@ impl Engine {
         name: &str,
         found: Result<Reading<'_, T>>,
     ) -> Result<T> {
-        let mut trail = Trail::new(&admitted.caller, Some(name));
+        let mut trail = Trail::new(self, &admitted.caller, Some(name));
         let reading = async {
             let Reading { scopes, handler, values } = found?;
             let arguments = values.iter().map(|(name, value)| (name.clone(), value.as_str().into())).collect();

@@ -98,7 +98,7 @@ impl Engine {
         };
         match member {
             Ok(member) => Ok(Admitted { caller, settings, member, key, via: None, approved_by: None }),
-            Err(refusal) => self.close(Trail::new(&caller, purpose.tool()), Err(refusal)).await,
+            Err(refusal) => self.close(Trail::new(self, &caller, purpose.tool()), Err(refusal)).await,
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Sends a call that has passed the gate to its provider. It is sent again only after an answer which
 //! says that it was not acted on: any call whose token was refused, and a read that was told to wait.
 
-use std::{sync::Arc, time::Duration};
+use std::{borrow::Cow, sync::Arc, time::Duration};
 
 use super::{Caller, Trail, visibility::Reach};
 use crate::{
@@ -38,7 +38,7 @@ impl Engine {
         trail: &mut Trail<'_>,
     ) -> Result<Output> {
         let (project, app, result_bytes) = (&trail.caller.project, reach.app, self.result_bytes(trail.caller));
-        let mut connection = self.fresh(project, reach.connection.clone()).await?;
+        let mut connection = self.fresh(project, reach.connection).await?;
         let (mut may_refresh, mut retries) =
             (connection.state.renewal().is_some(), if writes { 0 } else { READ_RETRIES });
         loop {
@@ -54,7 +54,7 @@ impl Engine {
                 }
                 Err(ProviderError::Rejected(_)) if may_refresh => {
                     may_refresh = false;
-                    connection = self.replace_token(project, &connection, Need::Replacement).await?;
+                    connection = Cow::Owned(self.replace_token(project, &connection, Need::Replacement).await?);
                 }
                 Err(ProviderError::Rejected(_)) => {
                     let step = Move::Of { generation: connection.state.generation(), news: News::Rejected };

@@ -87,7 +87,7 @@ impl Engine {
 
     /// Logs a call that its door could not read.
     pub(crate) async fn refuse(&self, admitted: &Admitted, tool: &str, fault: Error) -> Error {
-        let Err(logged) = self.close::<Infallible>(Trail::new(&admitted.caller, Some(tool)), Err(fault)).await;
+        let Err(logged) = self.close::<Infallible>(Trail::new(self, &admitted.caller, Some(tool)), Err(fault)).await;
         logged
     }
 
@@ -99,7 +99,7 @@ impl Engine {
     ) -> Result<(Output, Option<ReplyStream>)> {
         let engine = self.clone();
         self.to_the_end(async move {
-            let mut trail = Trail::new(&admitted.caller, Some(&call.tool));
+            let mut trail = Trail::new(&engine, &admitted.caller, Some(&call.tool));
             (trail.via, trail.idempotency_key, trail.wants_stream) =
                 (admitted.via.as_ref(), call.idempotency_key, wants_stream);
             let result = engine.route(&admitted, call.tool, call.arguments, &mut trail).await;

@@ -82,7 +82,7 @@ impl Engine {
         let mut change = self.addition(&caller.project, caller.user.as_ref()).await?;
         change.create(&tally)?;
         self.store.commit(change).await?;
-        self.close(Trail::new(caller, purpose.tool()), Err(refusal)).await
+        self.close(Trail::new(self, caller, purpose.tool()), Err(refusal)).await
     }
 
     pub(in crate::engine) async fn close_tally(&self, project: &ProjectId, tally: Stored<Tally>) -> Result<()> {

@@ -85,7 +85,7 @@ impl Engine {
         approval: &Approval,
         arguments: Arguments,
     ) -> Result<Output> {
-        let mut trail = Trail::new(&admitted.caller, Some(&approval.call.action));
+        let mut trail = Trail::new(self, &admitted.caller, Some(&approval.call.action));
         (trail.resolved, trail.is_approved) = (true, true);
         (trail.approval, trail.connection) = (Some(approval.id.clone()), approval.call.connection_id.clone());
         let passing = async {

@@ -11,7 +11,7 @@ use crate::{
     types::{
         action::Effect,
         error::{Error, ErrorCode, Result},
-        ids::{ApprovalId, ConnectionId, random_id},
+        ids::{ApprovalId, ConnectionId, random_id, timed_id},
         telemetry,
     },
 };
@@ -50,8 +50,8 @@ pub(in crate::engine) enum Stage {
 }
 
 impl<'a> Trail<'a> {
-    pub(in crate::engine) fn new(caller: &'a Caller, tool: Option<&str>) -> Self {
-        let call_id = random_id("call");
+    pub(in crate::engine) fn new(engine: &Engine, caller: &'a Caller, tool: Option<&str>) -> Self {
+        let call_id = timed_id("call", engine.now());
         telemetry::call_began(&call_id);
         Self {
             caller,

@@ -1,6 +1,6 @@
 //! Getting a token that works, for a call or ahead of time.
 
-use std::{sync::Arc, time::Duration};
+use std::{borrow::Cow, sync::Arc, time::Duration};
 
 use tokio::time::Instant;
 
@@ -29,15 +29,15 @@ pub(in crate::engine) enum Need {
 
 impl Engine {
     /// The connection with a token that has not expired, if one can be had.
-    pub(in crate::engine) async fn fresh(
+    pub(in crate::engine) async fn fresh<'a>(
         self: &Arc<Self>,
         project: &ProjectId,
-        connection: Connection,
-    ) -> Result<Connection> {
+        connection: &'a Connection,
+    ) -> Result<Cow<'a, Connection>> {
         let now = self.now();
         match connection.state.renewal() {
             Some(renewal) if renewal.has_expired(now) => {
-                self.replace_token(project, &connection, Need::Replacement).await
+                self.replace_token(project, connection, Need::Replacement).await.map(Cow::Owned)
             }
             Some(renewal) if renewal.is_due(now) && connection.state.turn(now) != Turn::Taken => {
                 let early = async {
@@ -50,9 +50,9 @@ impl Engine {
                     self.connection(project, &connection.id).await
                 };
                 // The old token serves until it really expires, whatever became of that.
-                Ok(early.await.map(|stored| stored.value).unwrap_or(connection))
+                Ok(early.await.map_or(Cow::Borrowed(connection), |stored| Cow::Owned(stored.value)))
             }
-            _ => Ok(connection),
+            _ => Ok(Cow::Borrowed(connection)),
         }
     }
 

@@ -159,6 +159,13 @@ async fn first_document(
 ) -> Result<Option<Value>> {
     for place in places {
         let (url, response) = outside.get(&address(&place)?, MAX_METADATA_BYTES).await.map_err(unreached)?;
+        if response.cut
+            && response.status.is_success()
+            && response.media_type().is_some_and(|media| media.subtype() == mime::JSON)
+        {
+            let message = format!("The OAuth metadata at {} is larger than 256 KiB.", url.authority());
+            return Err(Error::new(ErrorCode::LimitExceeded, message));
+        }
         if response.status.is_server_error() {
             // Passing this by would settle on the wrong way to sign in.
             return Err(Error::new(
