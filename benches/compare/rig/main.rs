@@ -7,10 +7,6 @@ mod upstream;
 
 use arc0_core::BoxError;
 
-/// As in the `arc0` command.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 fn main() -> Result<(), BoxError> {
     let settings = std::io::stdin().lines().next().ok_or("no settings")??;
     let one_thread = || tokio::runtime::Builder::new_current_thread().enable_all().build();

@@ -104,7 +104,7 @@ async fn consent(browser: &Browser, link: &Url) -> Page {
 pub struct Scripted(World);
 
 impl Scripted {
-    async fn new(oauth: &str) -> Self {
+    pub async fn new(oauth: &str) -> Self {
         Self::with(oauth, |app| app.oauth_client("my-client", "client-s3cr3t")).await
     }
 
@@ -125,7 +125,7 @@ impl Scripted {
     }
 
     /// Sets the token endpoint's answer. The API says which token it got, and refuses any with `dead` in it.
-    fn reply(&self, status: u16, body: impl ToString) {
+    pub fn reply(&self, status: u16, body: impl ToString) {
         let body = body.to_string();
         self.upstream.answer(move |seen| -> Response {
             let token = seen.header("authorization");
@@ -138,7 +138,7 @@ impl Scripted {
     }
 
     /// Where the person is sent, and the page that they see on coming back with `query`.
-    async fn come_back(&self, query: &str) -> (Url, Page) {
+    pub async fn come_back(&self, query: &str) -> (Url, Page) {
         let (browser, link) = (Browser::of("ann"), self.ann().connect("odd").await.unwrap());
         let authorize = browser.submit(&link.url, &[]).await.location();
         let page = browser
@@ -147,12 +147,12 @@ impl Scripted {
         (authorize, page)
     }
 
-    async fn sign_in(&self, tokens: impl ToString) {
+    pub async fn sign_in(&self, tokens: impl ToString) {
         self.reply(200, tokens);
         assert_has(self.come_back("code=the-code").await.1.html, "is connected");
     }
 
-    async fn info(&self) -> ConnectionInfo {
+    pub async fn info(&self) -> ConnectionInfo {
         self.ann().connections().await.unwrap().remove(0)
     }
 

@@ -11,6 +11,7 @@ mod search;
 
 use axum::{Json, response::Response};
 
+pub use self::mcp_oauth::protected;
 use crate::support::*;
 
 pub const PETS: &str = include_str!("pets.yaml");
@@ -53,7 +54,7 @@ pub async fn open_world() -> World {
     .await
 }
 
-fn rpc(seen: &Seen, result: Value) -> Response {
+pub fn rpc(seen: &Seen, result: Value) -> Response {
     Json(json!({ "jsonrpc": "2.0", "id": seen.json()["id"], "result": result })).into_response()
 }
 

@@ -1,0 +1,141 @@
+//! What providers send back.
+
+use axum::body::Body;
+use futures_util::stream;
+
+use super::*;
+use crate::{
+    oauth::Scripted,
+    services::{modern_server, open_world, protected, rpc},
+};
+
+#[tokio::test]
+#[ignore = "takes large inputs: tests/real/capped"]
+async fn replies() {
+    let world = World::new().await;
+    world.connect("acme").await;
+    let is_whole = async |path: String| uncut(world.call("acme__get", json!({ "path": path })).await);
+    world.upstream.answer(|seen| {
+        let (kind, number) = seen.uri.path()[4..]
+            .split_once('/')
+            .map(|(kind, number)| (kind, number.parse::<usize>().unwrap()))
+            .unwrap();
+        match kind {
+            "redirects" if number > 0 => {
+                axum::response::Redirect::temporary(&format!("/v1/redirects/{}", number - 1)).into_response()
+            }
+            "failure" => (StatusCode::CONFLICT, text(number)).into_response(),
+            "image" => ([("content-type", "image/png")], vec![0; number]).into_response(),
+            "packed" => {
+                let mut packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+                std::io::Write::write_all(&mut packer, &vec![b'x'; 1 << 20]).unwrap();
+                (
+                    [("content-encoding", "gzip"), ("content-type", "text/plain")],
+                    packer.finish().unwrap().repeat(number),
+                )
+                    .into_response()
+            }
+            _ => text(number).into_response(),
+        }
+    });
+    bound("a result", 60_000, 100 << 20, "cut", async |size| is_whole(format!("/text/{size}")).await).await;
+    bound("a file", 3_900_000, 100 << 20, "cut", async |size| is_whole(format!("/image/{size}")).await).await;
+    bound("redirects", 5, 1_000, "307", async |count| is_whole(format!("/redirects/{count}")).await).await;
+    bound("a job's reply", 8 << 20, 100 << 20, "cut", async |size| {
+        uncut(world.ann().service("job").call("acme__get", json!({ "path": format!("/text/{size}") })).await)
+    })
+    .await;
+    for (size, kept) in [(1_900, 1_900..=1_900), (100 << 20, 1_900..=2_000)] {
+        let failure = is_whole(format!("/failure/{size}")).await.unwrap_err();
+        assert!(kept.contains(&failure.matches('x').count()), "{failure}");
+    }
+    assert!(is_whole("/packed/4096".into()).await.is_err());
+}
+
+#[tokio::test]
+#[ignore = "takes large inputs: tests/real/capped"]
+async fn a_stream_of_more_than_the_memory() {
+    const PIECE: usize = 1 << 20;
+    let world = World::new().await;
+    world.add(NewApp::api("files", &world.upstream.url).auth(Auth::None).trusted()).await.unwrap();
+    world.ann().connect("files").without_keys().await.unwrap();
+    let piece = axum::body::Bytes::from(text(PIECE));
+    world.upstream.answer(move |seen| {
+        let pieces = std::iter::repeat_n(piece.clone(), seen.uri.path()[1..].parse().unwrap());
+        Body::from_stream(stream::iter(pieces.map(std::io::Result::Ok)))
+    });
+    bound("a stream's MiB", 4_096, usize::MAX, "larger than the limit", async |size| {
+        let mut reply = world.ann().service("job").stream("files__get", json!({ "path": format!("/{size}") })).await?;
+        let mut bytes = 0;
+        while let Some(chunk) = reply.chunk().await? {
+            bytes += chunk.len();
+        }
+        assert_eq!(bytes, size * PIECE);
+        Ok::<_, Error>(())
+    })
+    .await;
+}
+
+#[tokio::test]
+#[ignore = "takes large inputs: tests/real/capped"]
+async fn oauth_servers() {
+    let world = Scripted::new("").await;
+    bound("scopes", 200, 100_000, "200", async |count| world.ann().connect("odd").scopes(names(count)).await).await;
+    bound("a token", 32 << 10, 6 << 20, "token", async |size| {
+        let world = Scripted::new("").await;
+        world.reply(200, json!({ "access_token": text(size) }));
+        shown(world.come_back("code=the-code").await.1)
+    })
+    .await;
+}
+
+#[tokio::test]
+#[ignore = "takes large inputs: tests/real/capped"]
+async fn mcp_servers() {
+    let answering = |method: &'static str, result: Value| mcp_server(method, move |_| result.clone());
+    bound("tools", 5_000, 100_000, "5,000 tools", async |count| {
+        let tools: Vec<Value> = names(count).iter().map(|name| json!({ "name": name })).collect();
+        answering("tools/list", json!({ "tools": tools })).await
+    })
+    .await;
+    bound("a list's bytes", (8 << 20) - 200, 64 << 20, "8 MiB", async |size| {
+        answering("tools/list", json!({ "tools": [], "x": text(size) })).await
+    })
+    .await;
+    bound("pages", 64, usize::MAX, "64 pages", async |count| {
+        let page = move |seen: &Seen| {
+            let next =
+                seen.json()["params"]["cursor"].as_str().map_or(1, |cursor| cursor.parse::<usize>().unwrap() + 1);
+            json!({ "tools": [], "nextCursor": (next < count).then(|| next.to_string()) })
+        };
+        mcp_server("tools/list", page).await
+    })
+    .await;
+    bound("a result's parts", 100, 100_000, "cut", async |count| {
+        let world = answering("tools/call", json!({ "content": vec![json!({ "type": "text", "text": "x" }); count] }))
+            .await
+            .unwrap();
+        uncut(world.call("wiki_get_note", json!({})).await)
+    })
+    .await;
+    bound("OAuth metadata", (256 << 10) - 1_000, 64 << 20, "256 KiB", async |size| {
+        let world = open_world().await;
+        world.upstream.answer(protected(&world.upstream.url, &world.upstream.url, json!({ "x": text(size) })));
+        world.add(NewApp::mcp("wiki", format!("{}/mcp", world.upstream.url))).await
+    })
+    .await;
+}
+
+/// A world in which Ann has connected a server that answers `method` so.
+async fn mcp_server(
+    method: &'static str,
+    result: impl Fn(&Seen) -> Value + Send + Sync + 'static,
+) -> Result<World, Value> {
+    let world = open_world().await;
+    world.upstream.answer(move |seen| {
+        if seen.header("mcp-method") == method { rpc(seen, result(seen)) } else { modern_server(seen) }
+    });
+    world.add(NewApp::mcp("wiki", &world.upstream.url).auth(Auth::None)).await.unwrap();
+    world.ann().connect("wiki").without_keys().await.map_err(|error| error.to_json())?;
+    Ok(world)
+}
