@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from chart import draw
-from servers import BUILT, Lab, Postgres, Server
+from servers import BUILT, ON_MIMALLOC, Lab, Postgres, Server
 
 SECONDS = float(os.environ.get("SECONDS_EACH", 2))
-ROUNDS = int(os.environ.get("ROUNDS", 3))
+ROUNDS = int(os.environ.get("ROUNDS", 5))
 USERS = 1_000
 REVISION = "2026-07-28"
 QUERIES = ["create an issue", "list the customer's invoices", "send a message to a channel", "upload a file", "find calendar events", "delete a user"]
@@ -48,13 +48,8 @@ def mcp(key: str, method: str, params: dict[str, Any], expected: str) -> Exchang
     return {"sent": "POST /mcp HTTP/1.1\r\n" + "".join(f"{name}: {value}\r\n" for name, value in headers.items()) + "\r\n" + body, "expected": expected}
 
 
-def calls_of(server: Server, tool: str = "shop_get_item_0") -> list[Exchange]:
-    keys = server.keys * (USERS // len(server.keys))
-    return [mcp(key, "tools/call", {"name": tool, "arguments": {"id": id}}, f"item-{id}-end") for id, key in enumerate(keys)]
-
-
-def at_root(requests: list[Exchange]) -> list[Exchange]:
-    return [request | {"sent": request["sent"].replace("/mcp", "/", 1)} for request in requests]
+def at_root(server: Server, requests: list[Exchange]) -> tuple[Server, list[Exchange]]:
+    return server, [request | {"sent": request["sent"].replace("/mcp", "/", 1)} for request in requests]
 
 
 def load(lab: Lab, server: Server, requests: list[Exchange], connections: int, seconds: float, rate: float | None = None) -> Figures:
@@ -64,13 +59,22 @@ def load(lab: Lab, server: Server, requests: list[Exchange], connections: int, s
     return Figures(cpu, done["calls"] / done["seconds"], done["p50"], done["p99"], server.mebibytes())
 
 
-def measure(lab: Lab, name: str, server: Server, requests: list[Exchange], widths: tuple[int, ...] = (1, 32)) -> None:
-    """After a warm-up, the round with the median CPU."""
-    load(lab, server, requests, max(widths), SECONDS / 2)
+def measure(lab: Lab, rows: dict[str, tuple[Server, list[Exchange]]], widths: tuple[int, ...] = (1, 32)) -> None:
+    """After a warm-up, each row's round with the median CPU. The rows take turns, so that a slow minute slows all."""
+    for row in rows.values():
+        load(lab, *row, max(widths), SECONDS / 2)
     for connections in widths:
-        rounds = sorted((load(lab, server, requests, connections, SECONDS) for _ in range(ROUNDS)), key=lambda figures: figures.cpu)
-        own = measured[name, connections] = rounds[ROUNDS // 2]
-        print(f"| {name} | {connections} | {own.cpu:,.0f} | {own.rate:,.0f} | {own.p50:.2f} | {own.p99:.2f} | {own.mebibytes:.0f} |", flush=True)
+        rounds = [{name: load(lab, *row, connections, SECONDS) for name, row in rows.items()} for _ in range(ROUNDS)]
+        for name in rows:
+            ranked = sorted((each[name] for each in rounds), key=lambda figures: figures.cpu)
+            own = measured[name, connections] = ranked[ROUNDS // 2]
+            cpu = f"{own.cpu:,.0f} | {ranked[0].cpu:,.0f} to {ranked[-1].cpu:,.0f}"
+            print(f"| {name} | {connections} | {cpu} | {own.rate:,.0f} | {own.p50:.2f} | {own.p99:.2f} | {own.mebibytes:.0f} |", flush=True)
+
+
+def called(server: Server, tool: str = "shop_get_item_0") -> tuple[Server, list[Exchange]]:
+    keys = server.keys * (USERS // len(server.keys))
+    return server, [mcp(key, "tools/call", {"name": tool, "arguments": {"id": id}}, f"item-{id}-end") for id, key in enumerate(keys)]
 
 
 def documents() -> list[Path]:
@@ -81,35 +85,42 @@ def stripe() -> Path:
     return next(path for path in documents() if path.stem == "stripe")
 
 
+def in_memory(lab: Lab, suffix: str, env: dict[str, str]) -> dict[str, tuple[Server, list[Exchange]]]:
+    return {
+        f"arc0 in memory, HTTP API{suffix}": called(lab.arc0_in_memory([lab.api(10)], USERS, env)),
+        f"arc0 in memory, MCP server{suffix}": called(lab.arc0_in_memory([{"mcp": f"{lab.upstream}/mcp/10"}], USERS, env)),
+        f"mcp-proxy, MCP server{suffix}": at_root(*called(lab.mcp_proxy(10, env))),
+    }
+
+
 def calls(lab: Lab) -> None:
     plain = [{"sent": f"GET /api/{id} HTTP/1.1\r\nHost: 127.0.0.1\r\n\r\n", "expected": f"item-{id}-end"} for id in range(USERS)]
-    measure(lab, "nginx, a plain proxy", lab.nginx(), plain)
-    for name, app in [("arc0 in memory, HTTP API", lab.api(10)), ("arc0 in memory, MCP server", {"mcp": f"{lab.upstream}/mcp/10"})]:
-        server = lab.arc0_in_memory([app], USERS)
-        measure(lab, name, server, calls_of(server))
-    server = lab.mcp_proxy(10)
-    measure(lab, "mcp-proxy, MCP server", server, at_root(calls_of(server)))
+    measure(lab, {"nginx, a plain proxy": (lab.nginx(), plain)} | in_memory(lab, "", {}))
+
+
+def allocator(lab: Lab) -> None:
+    measure(lab, in_memory(lab, ", on mimalloc", ON_MIMALLOC), (32,))
 
 
 def stores(lab: Lab) -> None:
-    server = lab.arc0_serve([lab.api(10)], USERS)
-    measure(lab, "arc0 on SQLite, HTTP API", server, calls_of(server))
-    server = lab.arc0_serve([lab.api(10)], USERS, Postgres(lab))
-    measure(lab, "arc0 and PostgreSQL, HTTP API", server, calls_of(server))
-    server = lab.fastmcp(lab.items_document(10))
-    measure(lab, "FastMCP, HTTP API", server, calls_of(server, "get_item_0"))
+    ours = {"arc0 on SQLite": lab.arc0_serve([lab.api(10)], USERS), "arc0 and PostgreSQL": lab.arc0_serve([lab.api(10)], USERS, Postgres(lab))}
+    reads = {f"{name}, HTTP API": called(server) for name, server in ours.items()}
+    measure(lab, reads | {"FastMCP, HTTP API": called(lab.fastmcp(lab.items_document(10)), "get_item_0")})
+    measure(lab, {f"{name}, a write": called(server, "shop_mark_item") for name, server in ours.items()}, (32,))
 
 
 def listing(lab: Lab) -> None:
-    server = lab.arc0_in_memory([{"mcp": f"{lab.upstream}/mcp/1000"}], 10)
-    measure(lab, "arc0, list of 1,000 tools", server, [mcp(key, "tools/list", {}, "get_item_999") for key in server.keys], (1,))
-    measure(lab, "mcp-proxy, list of 1,000 tools", lab.mcp_proxy(1_000), at_root([mcp("peer-key", "tools/list", {}, "get_item_999")]), (1,))
+    def listed(server: Server) -> tuple[Server, list[Exchange]]:
+        return server, [mcp(key, "tools/list", {}, "get_item_999") for key in server.keys]
+
+    ours = listed(lab.arc0_in_memory([{"mcp": f"{lab.upstream}/mcp/1000"}], 10))
+    measure(lab, {"arc0, list of 1,000 tools": ours, "mcp-proxy, list of 1,000 tools": at_root(*listed(lab.mcp_proxy(1_000)))}, (1,))
 
 
 def search(lab: Lab) -> None:
     server = lab.arc0_in_memory([lab.document(path) for path in documents()], 10)
     requests = [mcp(key, "tools/call", {"name": "search_actions", "arguments": {"query": query}}, "inputSchema") for key in server.keys for query in QUERIES]
-    measure(lab, "arc0, search of all the documents", server, requests, (32,))
+    measure(lab, {"arc0, search of all the documents": (server, requests)}, (32,))
 
 
 def loading(lab: Lab) -> None:
@@ -119,13 +130,10 @@ def loading(lab: Lab) -> None:
 
 
 def scale(lab: Lab) -> None:
-    for actions in (10, 10_000):
-        server = lab.arc0_in_memory([lab.document(lab.items_document(actions))], USERS)
-        measure(lab, f"arc0 in memory, {actions:,} actions", server, calls_of(server), (32,))
-    postgres = Postgres(lab)
-    server = lab.arc0_serve([lab.api(10)], USERS, postgres)
-    postgres.settle()
-    measure(lab, "arc0 and PostgreSQL, 1,000 connections", server, calls_of(server), (32,))
+    servers = {actions: lab.arc0_in_memory([lab.document(lab.items_document(actions))], USERS) for actions in (10, 10_000)}
+    measure(lab, {f"arc0 in memory, {actions:,} actions": called(server) for actions, server in servers.items()}, (32,))
+    small, postgres = Postgres(lab), Postgres(lab)
+    rows = {f"arc0 and PostgreSQL, {count:,} connections": called(lab.arc0_serve([lab.api(10)], USERS, own)) for count, own in [(1_000, small), (1_000_000, postgres)]}
     # Copies of the real ones, under ids that fall among theirs. They are never opened.
     postgres.sql("""
         INSERT INTO arc0.arc0_records SELECT kind, project, 'conn_' || left(md5(id || copy), 24), version, body,
@@ -134,8 +142,9 @@ def scale(lab: Lab) -> None:
         INSERT INTO arc0.arc0_lookups SELECT kind, project, unnest(lookups) AS lookup, id FROM arc0.arc0_records
             WHERE kind = 'connection' ORDER BY lookup ON CONFLICT DO NOTHING
     """)
+    small.settle()
     postgres.settle()
-    measure(lab, "arc0 and PostgreSQL, 1,000,000 connections", server, calls_of(server), (32,))
+    measure(lab, rows, (32,))
     each = "SELECT ({}) / count(*) FROM arc0.arc0_{}"
     size = "pg_total_relation_size('arc0.arc0_{}')".format
     connection, entry = postgres.sql(each.format(f"{size('records')} + {size('lookups')}", "records")), postgres.sql(each.format(size("audit"), "audit"))
@@ -153,12 +162,12 @@ def crowd(lab: Lab) -> None:
     print(f"10,000 users make {running.result().rate:.0f} calls a second to Stripe's app. MiB at each minute: {', '.join(sizes)}")
 
 
-PARTS = {"calls": calls, "stores": stores, "list": listing, "search": search, "loading": loading, "scale": scale, "crowd": crowd}
+PARTS = {"calls": calls, "allocator": allocator, "stores": stores, "list": listing, "search": search, "loading": loading, "scale": scale, "crowd": crowd}
 
 if __name__ == "__main__":
     if {"search", "loading", "crowd"} & set(sys.argv[1:] or PARTS) and "ARC0_TEST_DATA" not in os.environ:
-        sys.exit("Set ARC0_TEST_DATA, or name only parts that need no documents: calls stores list scale")
-    print("| Work | Connections | CPU a call, µs | Calls a second | p50, ms | p99, ms | MiB |\n|---|--:|--:|--:|--:|--:|--:|")
+        sys.exit("Set ARC0_TEST_DATA, or name only parts that need no documents: calls allocator stores list scale")
+    print("| Work | Connections | CPU a call, µs | Its range | Calls a second | p50, ms | p99, ms | MiB |\n|---|--:|--:|--:|--:|--:|--:|--:|")
     for part in sys.argv[1:] or PARTS:
         with Lab() as lab:
             PARTS[part](lab)

@@ -16,6 +16,7 @@ from typing import Any
 HERE = Path(__file__).parent
 BUILT = Path(os.environ.get("CARGO_TARGET_DIR", HERE.parent.parent / "target")) / "release"
 TOOLS = Path(os.environ["ARC0_BENCH_TOOLS"])
+ON_MIMALLOC = {"LD_PRELOAD": "libmimalloc.so.2"}
 
 
 @dataclass
@@ -71,8 +72,8 @@ class Lab(ExitStack):
             time.sleep(0.05)
         return process
 
-    def rig(self, part: str, settings: dict[str, Any]) -> tuple[subprocess.Popen[str], dict[str, Any]]:
-        process = self.start(BUILT / "rig", part, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    def rig(self, part: str, settings: dict[str, Any], env: dict[str, str] | None = None) -> tuple[subprocess.Popen[str], dict[str, Any]]:
+        process = self.start(BUILT / "rig", part, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env or {})
         print(json.dumps(settings), file=process.stdin, flush=True)
         return process, json.loads(process.stdout.readline())
 
@@ -84,7 +85,8 @@ class Lab(ExitStack):
         head = f'id = "shop"\nname = "Shop"\nbase_url = "{self.upstream}/api"\n'
         auth = '[[auth]]\nid = "key"\nkeys = [{ name = "key", label = "Key" }]\nheaders = { Authorization = "Bearer {key}" }\n'
         action = '[[actions]]\nname="get_item_%d"\ndescription="Item."\nmethod="GET"\npath="/{id}"\narguments.id.type="integer"\n'
-        return {"file": head + auth + "".join(action % number for number in range(actions))}
+        write = '[[actions]]\nname="mark_item"\ndescription="Mark."\nmethod="POST"\npath="/{id}"\narguments.id.type="integer"\n'
+        return {"file": head + auth + write + "".join(action % number for number in range(actions))}
 
     def document(self, path: Path) -> dict[str, Any]:
         return {"document": {"path": str(path), "base_url": f"{self.upstream}/api"}}
@@ -98,8 +100,8 @@ class Lab(ExitStack):
         }
         return self.write("shop.json", json.dumps({"openapi": "3.0.3", "info": {"title": "Shop", "version": "1"}, "paths": paths}))
 
-    def arc0_in_memory(self, apps: list[Any], users: int) -> Server:
-        process, ready = self.rig("host", {"apps": apps, "users": users})
+    def arc0_in_memory(self, apps: list[Any], users: int, env: dict[str, str] | None = None) -> Server:
+        process, ready = self.rig("host", {"apps": apps, "users": users}, env)
         return Server(ready["port"], [process.pid], ready["keys"], ready["seconds"])
 
     def arc0_serve(self, apps: list[Any], users: int, postgres: "Postgres | None" = None) -> Server:
@@ -111,7 +113,7 @@ class Lab(ExitStack):
         process = self.start(BUILT / "arc0", "serve", "--listen", f"127.0.0.1:{port}", env=env, port=port, stderr=subprocess.DEVNULL)
         return Server(port, [process.pid] + ([postgres.pid] if postgres else []), ready["keys"])
 
-    def mcp_proxy(self, tools: int) -> Server:
+    def mcp_proxy(self, tools: int, env: dict[str, str] | None = None) -> Server:
         port = free_port()
         settings = f"""
             proxy = {{ name = "peer", separator = "_", listen = {{ host = "127.0.0.1", port = {port} }} }}
@@ -125,7 +127,7 @@ class Lab(ExitStack):
             hide_tools = ["drop_*"]
         """
         log = self.enter_context(open(self.folder / "audit.log", "w"))
-        process = self.start(TOOLS / "bin/mcp-proxy", "-c", self.write("proxy.toml", settings), port=port, stdout=log, stderr=log, env={})
+        process = self.start(TOOLS / "bin/mcp-proxy", "-c", self.write("proxy.toml", settings), port=port, stdout=log, stderr=log, env=env or {})
         return Server(port, [process.pid])
 
     def fastmcp(self, document: Path) -> Server:

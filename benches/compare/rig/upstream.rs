@@ -19,7 +19,7 @@ pub async fn serve() -> Result<(), BoxError> {
             .into_response(),
         false => StatusCode::UNAUTHORIZED.into_response(),
     };
-    let router = Router::new().route("/api/{*path}", get(api)).route("/mcp/{tools}", post(mcp));
+    let router = Router::new().route("/api/{*path}", get(api).post(api)).route("/mcp/{tools}", post(mcp));
     Ok(axum::serve(listener.tap_io(|socket| _ = socket.set_nodelay(true)), router).await?)
 }
 
