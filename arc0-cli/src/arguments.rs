@@ -219,7 +219,7 @@ pub struct Connect {
     pub auth: Option<Auth>,
     #[command(flatten)]
     pub account: Account,
-    /// For Slack: its Web API (host), or its MCP server, which takes a workspace's own app (own)
+    /// arc0's ready-made actions (host), or the service's own MCP server (own)
     #[arg(long, value_name = "WHOSE", conflicts_with_all = ["mcp_url", "spec", "api"])]
     pub app: Option<Whose>,
     /// Replace the project's app of that name, if it differs
@@ -443,6 +443,7 @@ pub enum Setting {
     /// What agents may do at all
     AgentAccess {
         /// full, read_only or off
+        #[arg(value_parser = |word: &str| word.replace('-', "_").parse::<AgentAccess>())]
         access: AgentAccess,
     },
     /// Whether users who are not admins, and their agents, may add new services

@@ -46,7 +46,8 @@ impl From<Error> for Failure {
                 Some("`arc0 search` finds an action, and `arc0 connections` shows what is connected.".into())
             }
             ErrorCode::ApprovalRequired => detail("approvalId").map(|id| {
-                format!("Run `arc0 approvals approve {id}` or use the dashboard, and then call again for the result.")
+                let page = detail("url").unwrap_or("the dashboard".into());
+                format!("Run `arc0 approvals approve {id}` or open {page}, and then call again for the result.")
             }),
             ErrorCode::ReconnectRequired => detail("connectionId").map(|id| format!("Run `arc0 reconnect {id}`.")),
             ErrorCode::ReadOnly | ErrorCode::ToolDisabled => {

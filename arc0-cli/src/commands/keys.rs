@@ -115,11 +115,11 @@ impl Run {
     async fn piped_keys(&self, app: &AppInfo, method: &MethodInfo, fields: &mut Vec<(String, String)>) -> Result<Keys> {
         let missing: Vec<_> =
             app.fields.iter().filter(|field| fields.iter().all(|(name, _)| *name != field.name)).collect();
-        let lines = stdin_lines(missing.len() + method.keys.len()).await?;
+        let wanted = missing.iter().map(|field| &field.label).chain(method.keys.iter().map(|key| &key.label));
+        let hint = format!("Send these, one a line: {}.", crate::words::joined(wanted));
+        let lines = stdin_lines(missing.len() + method.keys.len()).await.map_err(|failure| failure.hint(&hint))?;
         if lines.len() < missing.len() + method.keys.iter().filter(|key| !key.optional).count() {
-            let wanted = missing.iter().map(|field| &field.label).chain(method.keys.iter().map(|key| &key.label));
-            return Err(Failure::new(ErrorCode::InvalidArguments, "Standard input ended too soon.")
-                .hint(format!("Send these, one a line: {}.", crate::words::joined(wanted))));
+            return Err(Failure::new(ErrorCode::InvalidArguments, "Standard input ended too soon.").hint(hint));
         }
         let mut lines = lines.into_iter();
         fields.extend(missing.iter().zip(&mut lines).map(|(field, line)| {

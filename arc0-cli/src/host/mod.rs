@@ -69,7 +69,7 @@ impl Host {
                     .schema(&global.schema)
                     .connect(url)
                     .await
-                    .map_err(|error| Failure::of("PostgreSQL", error))?,
+                    .map_err(|error| Failure::of("The database", error))?,
             ),
             None => Arc::new(
                 SqliteStorage::open(home.create()?.join("arc0.db"))
@@ -101,6 +101,10 @@ impl Host {
         let mut builder = apps::all().into_iter().fold(builder.app(apps::imap()), Builder::app);
         if let Ok(registry) = std::env::var("ARC0_REGISTRY") {
             builder = builder.mcp_registry(Some(registry.trim()).filter(|url| !matches!(*url, "" | "off")));
+        }
+        // Whoever sets a project's policy here is the host, and has no other.
+        if server.is_own {
+            builder = builder.let_projects_allow_destructive();
         }
         if serving.is_none() || !server.is_own {
             builder = builder.without_worker();

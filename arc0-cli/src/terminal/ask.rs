@@ -4,6 +4,7 @@ use std::{
     io::{self, Read, Write},
     path::Path,
     sync::atomic::{AtomicBool, Ordering::Relaxed},
+    time::Duration,
 };
 
 use arc0_core::{ErrorCode, SecretString};
@@ -81,15 +82,18 @@ pub async fn read_input(path: &Path, max_bytes: u64) -> Result<Vec<u8>> {
         .map_err(|error| Failure::of(format_args!("{} can't be read", path.display()), error))
 }
 
-/// Up to `count` lines, without waiting for more.
+/// Up to `count` lines. Whoever sends more has taken one for another, and is refused.
 pub async fn stdin_lines(count: usize) -> Result<Vec<SecretString>> {
-    waiting(move || {
-        io::BufRead::lines(io::stdin().lock().take(MAX_KEY_LINES_BYTES))
-            .take(count)
-            .map(|line| line.map(Into::into))
-            .collect()
-    })
-    .await
+    let lines = || io::BufRead::lines(io::stdin().lock().take(MAX_KEY_LINES_BYTES));
+    let read = waiting(move || lines().take(count).map(|line| line.map(Into::into)).collect()).await?;
+    let has_more = waiting(move || Ok(lines().map_while(io::Result::ok).any(|line| !line.trim().is_empty())));
+    // A program may keep its end of the pipe open.
+    match tokio::time::timeout(Duration::from_millis(250), has_more).await {
+        Ok(Ok(true)) => {
+            Err(Failure::new(ErrorCode::InvalidArguments, "Standard input has too many lines, so nothing was changed."))
+        }
+        _ => Ok(read),
+    }
 }
 
 async fn waiting<T: Send + 'static>(read: impl FnOnce() -> io::Result<T> + Send + 'static) -> Result<T> {

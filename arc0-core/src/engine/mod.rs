@@ -53,6 +53,7 @@ pub(crate) struct Engine {
     pub(crate) public_url: PublicUrl,
     pub(crate) limits: Limits,
     pub(crate) policy: Policy,
+    pub(crate) projects_set_defaults: bool,
     /// What the host calls itself when it registers with a provider.
     pub(crate) host_name: String,
     pub(crate) apps: Apps,

@@ -61,6 +61,7 @@ pub struct Builder {
     audit_retention: Option<Duration>,
     ignore_lost_keys: bool,
     without_worker: bool,
+    projects_set_defaults: bool,
     #[cfg(feature = "server")]
     pub(super) doors: super::routes::DoorSettings,
 }
@@ -133,6 +134,13 @@ impl Builder {
     /// The policy of every project. A project's own can only tighten it.
     pub fn policy(mut self, policy: Policy) -> Self {
         self.policy = policy;
+        self
+    }
+
+    /// Lets a project's policy allow destructive actions of which the builder's says nothing. They still ask
+    /// unless it does.
+    pub fn let_projects_allow_destructive(mut self) -> Self {
+        self.projects_set_defaults = true;
         self
     }
 
@@ -267,6 +275,7 @@ impl Builder {
             issuer: crate::engine::issuer::Issuer::new(self.doors.client_sign_in.clone())?,
             directory: self.directory,
             policy: self.policy,
+            projects_set_defaults: self.projects_set_defaults,
             limits: self.limits,
             work_waiting: Notify::new(),
             tasks: TaskTracker::new(),

@@ -9,11 +9,11 @@ fn call(action: &str, effect: Effect) -> Subject<'_> {
 }
 
 fn decide(host: &Policy, project: Option<&Policy>, subject: Subject<'_>) -> Verdict {
-    Policies { host, project, by_name_only: false }.decide(subject, None)
+    Policies { host, project, by_name_only: false, project_sets_defaults: false }.decide(subject, None)
 }
 
 fn decide_with(host: &Policy, project: Option<&Policy>, subject: Subject<'_>, arguments: &Value) -> Verdict {
-    Policies { host, project, by_name_only: false }.decide(subject, arguments.as_object())
+    Policies { host, project, by_name_only: false, project_sets_defaults: false }.decide(subject, arguments.as_object())
 }
 
 #[test]
@@ -251,5 +251,22 @@ proptest! {
             prop_assert!(called >= listed.decision);
             prop_assert!(called != Decision::Ask || listed.may_ask);
         }
+    }
+}
+
+#[test]
+fn a_project_that_sets_defaults_still_cannot_loosen_what_the_builder_says() {
+    let subject = Subject { action: "a_drop", effect: Effect::Destructive, agent: "bot", user: None, groups: &[] };
+    let (silent, allows) = (Policy::new(), Policy::new().by_default(Effect::Destructive, Decision::Allow));
+    let asks = Policy::new().by_default(Effect::Destructive, Decision::Ask);
+    for (host, project, decision) in [
+        (&silent, None, Decision::Ask),
+        (&silent, Some(&silent), Decision::Ask),
+        (&silent, Some(&allows), Decision::Allow),
+        (&asks, Some(&allows), Decision::Ask),
+        (&allows, Some(&silent), Decision::Allow),
+    ] {
+        let policies = Policies { host, project, by_name_only: false, project_sets_defaults: true };
+        assert_eq!(policies.decide(subject, None).decision, decision);
     }
 }

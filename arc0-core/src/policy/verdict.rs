@@ -13,6 +13,8 @@ pub(crate) struct Policies<'a> {
     /// Only rules that spell out the action's name count, and no default does. That is for built-ins:
     /// a policy that allows a few actions and nothing else must not remove the tools that reach them.
     pub(crate) by_name_only: bool,
+    /// Where the builder's policy says nothing, the project's decides, and may allow what would ask.
+    pub(crate) project_sets_defaults: bool,
 }
 
 /// A call, as rules see it.
@@ -59,8 +61,12 @@ impl<'a> Policies<'a> {
     pub(crate) fn decide(self, subject: Subject<'_>, arguments: Option<&Arguments>) -> Verdict {
         let facts = Facts::new(subject, arguments);
         let usual = if subject.effect == Effect::Destructive { Decision::Ask } else { Decision::Allow };
-        let host = self.verdict(self.host, &facts, Some(usual));
-        self.project.into_iter().fold(host, |host, project| host.tightened(self.verdict(project, &facts, None)))
+        let is_left_to_project = self.project_sets_defaults && self.project.is_some();
+        let host = self.verdict(self.host, &facts, Some(usual).filter(|_| !is_left_to_project));
+        let projects_usual = Some(usual).filter(|_| host.rules.is_empty());
+        self.project
+            .into_iter()
+            .fold(host, |host, project| host.tightened(self.verdict(project, &facts, projects_usual)))
     }
 
     pub(crate) fn explain(self, subject: Subject<'_>, arguments: Option<&Arguments>) -> Vec<RuleOutcome> {

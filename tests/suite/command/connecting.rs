@@ -207,3 +207,13 @@ async fn every_part_of_a_result_is_printed() {
     cli.text(&format!("connect acme {}/mcp", upstream.url)).await;
     assert_eq!(cli.text("call acme_get_note").await.split_whitespace().collect::<Vec<_>>(), ["1", "2"]);
 }
+
+#[tokio::test]
+async fn a_setting_that_is_piped_again_is_not_taken_for_the_key() {
+    let (cli, upstream) = Cli::with_notes().await;
+    upstream.take();
+    let again = cli.piped("key notes --stdin", Some(&format!("{}\n{KEY}\n", upstream.url))).await;
+    assert_has(again.err, "too many lines");
+    assert_eq!((again.status, upstream.lines().len()), (1, 0));
+    cli.piped("key notes --stdin", Some(&format!("{KEY}\r\n\r\n \n"))).await.ok();
+}

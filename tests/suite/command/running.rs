@@ -117,3 +117,17 @@ async fn a_public_url_is_remembered_and_plain_http_stays_on_loopback() {
     assert_has(cli.fails(1, "serve --listen 127.0.0.1:0 --public-url http://arc0.example.test").await, "https");
     assert_eq!(cli.json("project").await["publicUrl"], "https://arc0.example.test/tools");
 }
+
+#[tokio::test]
+async fn its_policy_can_let_a_destructive_action_run() {
+    let (cli, _upstream) = Cli::with_notes().await;
+    cli.write(
+        "policy.toml",
+        "[[rules]]\ndecision = 'allow'\nactions = ['notes_delete_*']\nwhen = 'args.id == \"draft\"'",
+    );
+    cli.text("policy set policy.toml").await;
+    let delete = async |id: &str| cli.piped("call notes_delete_note -", Some(&json!({ "id": id }).to_string())).await;
+    delete("draft").await.ok();
+    assert_has(delete("final").await.err, "/approvals/");
+    assert_eq!(cli.json("project set agent-access read-only").await["agentAccess"], "read_only");
+}

@@ -174,7 +174,12 @@ impl Engine {
     }
 
     pub(in crate::engine) fn policies<'a>(&'a self, admitted: &'a Admitted, by_name_only: bool) -> Policies<'a> {
-        Policies { host: &self.policy, project: admitted.settings.policy.as_ref(), by_name_only }
+        Policies {
+            host: &self.policy,
+            project: admitted.settings.policy.as_ref(),
+            by_name_only,
+            project_sets_defaults: self.projects_set_defaults,
+        }
     }
 }
 
