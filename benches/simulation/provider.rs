@@ -43,6 +43,10 @@ impl Provider for Ports {
             .await
             .map_err(|_| ProviderError::Unreachable("it is down".into()))??;
         self.attempt(self.make(access, action, account)).await.map_err(failure)?;
+        // More often than the dice would have it, since this is when a write could be sent twice.
+        if self.shared.ledger().roll(6) == 0 {
+            return Err(failure(Lost { is_unknown: true }));
+        }
         Ok(Output::from_text("done"))
     }
 

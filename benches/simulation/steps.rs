@@ -77,7 +77,12 @@ impl Replica {
                 self.user(owner).revoke_key(&id).await.ok().map(|()| self.end(id))?;
                 self.issue_key(owner).await?;
             }
-            96..99 => self.issue_key(actor).await?,
+            96..99 => {
+                // Revoked at once, while a copy of the commit that issued it may still be on its way.
+                let id = self.user(actor).mcp_endpoint("brief").await.ok()?.id;
+                self.user(actor).revoke_key(&id).await.ok().map(|()| self.end(id.to_string()))?;
+                self.issue_key(actor).await?;
+            }
             _ => self.end(<[&str; 2]>::from(names(actor)).join("/")),
         }
         Some(())

@@ -117,7 +117,9 @@ impl World {
         for actor in 0..ACTORS {
             let (project, user) = names(actor);
             let own = self.observer.project(project).user(user).connections().await.unwrap();
+            let keys = self.observer.project(project).user(user).keys().await.unwrap();
             let mut ledger = self.shared.ledger();
+            ledger.check(keys.iter().all(|key| !ended.contains(key.id.as_str())), "3: a revoked key came back");
             for (_, id) in acknowledged.iter().filter(|(owner, _)| *owner == actor) {
                 ledger.check(
                     own.iter().any(|connection| connection.id == id.as_str()),
