@@ -30,10 +30,7 @@ pub(crate) fn append<'a>(schema: &Schema, entries: &'a [AuditEntry]) -> Statemen
     let times = statement.bind(entries.iter().map(|entry| entry.at).collect::<Vec<_>>(), Type::TIMESTAMPTZ_ARRAY);
     let details = entries.iter().map(|entry| serde_json::json!(entry.detail).to_string());
     let details = statement.bind(details.collect::<Vec<_>>(), Type::TEXT_ARRAY);
-    statement.sql(format!(
-        "INSERT INTO {schema}.arc0_audit ({TEXT_COLUMNS}, at, detail) \
-         SELECT * FROM unnest({texts}, {times}, {details}::json[]) ON CONFLICT DO NOTHING"
-    ))
+    statement.sql(format!("SELECT {schema}.arc0_append({texts}, {times}, {details}::json[])"))
 }
 
 pub(crate) fn read<'a>(schema: &Schema, project: &'a str, filter: &'a AuditFilter, limit: usize) -> Statement<'a> {
@@ -75,11 +72,7 @@ pub(crate) fn count<'a>(schema: &Schema, additions: &[(&'a Counter, i64)]) -> St
         statement.bind(additions.iter().map(|(_, amount)| *amount).collect::<Vec<_>>(), Type::INT8_ARRAY),
         statement.bind(counters.map(|counter| counter.expires_at).collect::<Vec<_>>(), Type::TIMESTAMPTZ_ARRAY),
     ];
-    statement.sql(format!(
-        "INSERT INTO {schema}.arc0_counters AS counter SELECT * FROM unnest({}) \
-         ON CONFLICT (project, name) DO UPDATE SET total = counter.total + excluded.total RETURNING project, name, total",
-        columns.join(", "),
-    ))
+    statement.sql(format!("SELECT project, name, total FROM {schema}.arc0_count({})", columns.join(", ")))
 }
 
 /// Rows that another replica is pruning are left to it.

@@ -10,8 +10,7 @@ use crate::{schema::Schema, statement::Statement};
 
 const COLUMNS: &str = "kind, project, id, version, body, lookups, due";
 
-/// All the queries in one statement, because that is one snapshot and one round trip. They are sent as
-/// arrays, so it takes as long to plan however many there are.
+/// All the queries in one statement, because that is one snapshot and one round trip.
 pub(crate) fn read<'a>(schema: &Schema, queries: &[&'a Query]) -> Statement<'a> {
     let (mut gets, mut lookups): (Vec<_>, Vec<_>) = Default::default();
     for (position, query) in (0..).zip(queries) {
@@ -23,35 +22,14 @@ pub(crate) fn read<'a>(schema: &Schema, queries: &[&'a Query]) -> Statement<'a> 
         }
     }
     let (lookups, pages): (Vec<_>, Vec<_>) = lookups.into_iter().unzip();
-    let (mut statement, mut selects) = (Statement::default(), Vec::new());
-    // Each LIMIT keeps the planner to one index probe for each row.
-    let record = |id: &str| {
-        format!(
-            "LATERAL (SELECT {COLUMNS} FROM {schema}.arc0_records WHERE kind = q.kind AND project = q.project AND id = {id} LIMIT 1) found"
-        )
-    };
-    if !gets.is_empty() {
-        selects.push(format!(
-            "SELECT found.*, place FROM unnest({}) q (place, kind, project, name), {}",
-            arrays(&mut statement, &gets),
-            record("q.name")
-        ));
-    }
-    if !lookups.is_empty() {
-        let names = arrays(&mut statement, &lookups);
-        // The least text that comes after an id, which holds no NUL.
-        let firsts = pages.iter().map(|(after, _)| after.as_ref().map(|id| format!("{id}\u{1}")).unwrap_or_default());
-        let firsts = statement.bind(firsts.collect::<Vec<_>>(), Type::TEXT_ARRAY);
-        let limits = pages.iter().map(|(_, limit)| i64::try_from(*limit).unwrap_or(i64::MAX));
-        let limits = statement.bind(limits.collect::<Vec<_>>(), Type::INT8_ARRAY);
-        selects.push(format!(
-            "SELECT found.*, place FROM unnest({names}, {firsts}, {limits}) q (place, kind, project, name, first, most), \
-             LATERAL (SELECT id FROM {schema}.arc0_lookups WHERE kind = q.kind AND project = q.project AND lookup = q.name \
-                 AND id >= q.first ORDER BY id LIMIT q.most) listed, {}",
-            record("listed.id"),
-        ));
-    }
-    statement.sql(selects.join(" UNION ALL "))
+    let mut statement = Statement::default();
+    let (gets, lookups) = (arrays(&mut statement, &gets), arrays(&mut statement, &lookups));
+    // The least text that comes after an id, which holds no NUL.
+    let firsts = pages.iter().map(|(after, _)| after.as_ref().map(|id| format!("{id}\u{1}")).unwrap_or_default());
+    let firsts = statement.bind(firsts.collect::<Vec<_>>(), Type::TEXT_ARRAY);
+    let limits = pages.iter().map(|(_, limit)| i64::try_from(*limit).unwrap_or(i64::MAX));
+    let limits = statement.bind(limits.collect::<Vec<_>>(), Type::INT8_ARRAY);
+    statement.sql(format!("SELECT * FROM {schema}.arc0_read({gets}, {lookups}, {firsts}, {limits})"))
 }
 
 fn arrays<'a>(statement: &mut Statement<'a>, rows: &[(i32, [&'a String; 3])]) -> String {

@@ -2,7 +2,7 @@
 //! crash for every twenty.
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeSet, HashMap},
     sync::{
         Arc, Mutex,
         atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst},
@@ -11,6 +11,7 @@ use std::{
 };
 
 use futures_util::future::join_all;
+use tokio::time::Instant;
 
 use super::cluster::Cluster;
 use crate::support::*;
@@ -28,11 +29,29 @@ struct Acknowledged {
     writes: Mutex<Vec<String>>,
 }
 
-fn app_file(provider: &FakeOAuth, upstream: &str) -> String {
+/// Stands before the token endpoint, and notes when each refresh token was used.
+async fn token_relay(provider: &FakeOAuth) -> (Upstream, Arc<Mutex<HashMap<String, Vec<Instant>>>>) {
+    let (relay, uses) = (Upstream::start().await, Arc::<Mutex<HashMap<_, Vec<_>>>>::default());
+    let (target, client, noted) = (format!("{}/token", provider.url()), http(), uses.clone());
+    relay.answer_later(move |seen| {
+        for (_, token) in url::form_urlencoded::parse(seen.body.as_bytes()).filter(|(name, _)| name == "refresh_token")
+        {
+            noted.lock().unwrap().entry(token.into_owned()).or_default().push(Instant::now());
+        }
+        let reply = tokio::spawn(client.post(&target).body(seen.body).send());
+        async move {
+            let reply = reply.await.unwrap().unwrap();
+            (reply.status(), reply.text().await.unwrap()).into_response()
+        }
+    });
+    (relay, uses)
+}
+
+fn app_file(provider: &FakeOAuth, relay: &Upstream, upstream: &str) -> String {
     let actions = (0..WRITES_EACH).map(|number| {
         format!("[[actions]]\nname = 'post_{number}'\ndescription = 'Post.'\nmethod = 'POST'\npath = '/{number}/{{user}}'\narguments.user = {{}}\n")
     });
-    let oauth = "authorize_url = 'URL/authorize'\ntoken_url = 'URL/token'\nscopes = ['write']\nrevoke = { url = 'URL/revoke' }\n".replace("URL", provider.url());
+    let oauth = "authorize_url = 'URL/authorize'\ntoken_url = 'URL/token'\nscopes = ['write']\nrevoke = { url = 'URL/revoke' }\n".replace("URL/token", &relay.url).replace("URL", provider.url());
     format!(
         "id = 'fake'\nbase_url = '{upstream}'\n[[auth]]\nid = 'oauth'\n[auth.oauth]\n{oauth}{}",
         actions.collect::<String>()
@@ -104,11 +123,13 @@ async fn kills_and_crashes_lose_nothing_that_was_acknowledged_and_repeat_no_writ
     // The provider's clock stands still, so only arc0 thinks that a token is old.
     let provider = FakeOAuth::start(TestClock::new()).await.unwrap();
     provider.set_token_lifetime(seconds(3));
-    let mut cluster = Cluster::with_app("error", |upstream| app_file(&provider, upstream)).await;
+    let (relay, uses) = token_relay(&provider).await;
+    let mut cluster = Cluster::with_app("error", |upstream| app_file(&provider, &relay, upstream)).await;
     cluster
         .upstream
         .answer_later(async |_| (tokio::time::sleep(Duration::from_millis(20)).await, "posted".into_response()).1);
-    let (clock, app) = (TestClock::new(), HttpApp::from_toml(&app_file(&provider, &cluster.upstream.url)).unwrap());
+    let (clock, app) =
+        (TestClock::new(), HttpApp::from_toml(&app_file(&provider, &relay, &cluster.upstream.url)).unwrap());
     let storage = arc0_storage_postgres::PostgresStorage::connect(&cluster.postgres.url).await.unwrap();
     let builder = Arc0::builder("http://localhost/agents")
         .storage(storage)
@@ -135,12 +156,16 @@ async fn kills_and_crashes_lose_nothing_that_was_acknowledged_and_repeat_no_writ
             })
         })
         .collect();
+    // From when a new token could no longer be stored, until its replica was dead.
+    let mut windows = Vec::new();
     for kill in 0..kills {
         tokio::time::sleep(Duration::from_millis(300 + (kill as u64 * 137) % 700)).await;
+        let began = Instant::now();
         if kill % 20 == 5 {
             cluster.postgres.crash().await;
             cluster.postgres.resume("").await;
         }
+        windows.push((began, Instant::now()));
         cluster.kill(kill % 2).await;
     }
     is_over.store(true, SeqCst);
@@ -196,8 +221,17 @@ async fn kills_and_crashes_lose_nothing_that_was_acknowledged_and_repeat_no_writ
         connections.iter().all(|own| own.status != ConnectionStatus::Revoking
             && own.provider_revocation != Some(ProviderRevocation::Failed))
     );
+    // For each token that was used twice, how far its first use was from a kill.
+    let distance = |at: Instant| {
+        windows.iter().map(|(began, ended)| began.duration_since(at).max(at.duration_since(*ended))).min().unwrap()
+    };
+    let mut distances: Vec<Duration> =
+        uses.lock().unwrap().values().filter(|uses| uses.len() > 1).map(|uses| distance(uses[0])).collect();
+    distances.sort();
+    assert!(lost <= distances.len(), "a grant was lost, though no refresh token was used twice");
     // A worker has up to 16 refreshes under way, and each user who is writing one.
     assert!(refreshes > 0 && lost <= kills * (16 + WORKERS), "{lost} grants were lost in {refreshes} refreshes");
+    println!("Tokens used twice, by how far from a kill the first use was: {distances:.0?}");
     println!(
         "{kills} kills: {} connections, {} revocations, {} writes, {refreshes} refreshes, {lost} grants lost",
         connected.len(),
