@@ -8,7 +8,7 @@ use rusqlite::{Connection, Result, Row, TransactionBehavior, params, params_from
 
 use crate::{
     columns::{self, micros, unreadable},
-    file::flush_commits,
+    file::{empty_log, flush_commits},
 };
 
 const COLUMNS: &str = "project, id, at, event, outcome, call_id, user_id, agent, action, connection, detail";
@@ -82,7 +82,11 @@ pub(crate) fn prune(connection: &Connection, prune: &Prune, limit: usize) -> Res
     };
     let sql =
         format!("DELETE FROM {table} WHERE rowid IN (SELECT rowid FROM {table} WHERE {} LIMIT ?)", parts.join(" AND "));
-    connection.prepare_cached(&sql)?.execute(with_limit(values, limit))
+    let pruned = connection.prepare_cached(&sql)?.execute(with_limit(values, limit))?;
+    if matches!(prune, Prune::AuditOf { .. }) && pruned < limit {
+        empty_log(connection)?;
+    }
+    Ok(pruned)
 }
 
 impl Conditions {

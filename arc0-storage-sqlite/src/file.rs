@@ -47,6 +47,13 @@ pub(crate) fn flush_commits(connection: &Connection, flush: bool) -> rusqlite::R
     connection.execute_batch(if flush { "PRAGMA synchronous = FULL" } else { "PRAGMA synchronous = NORMAL" })
 }
 
+/// The log still holds pages as they were before an erasure. If a slow reader is in the way, later writes cover them.
+pub(crate) fn empty_log(connection: &Connection) -> rusqlite::Result<()> {
+    connection.busy_timeout(10 * RETRY_WAIT)?;
+    let emptied = connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)");
+    connection.busy_timeout(BUSY_TIMEOUT).and(emptied)
+}
+
 pub(crate) fn cannot_open(path: &Path, cause: impl ToString) -> Error {
     Error::Open { path: path.to_owned(), cause: cause.to_string() }
 }

@@ -83,7 +83,7 @@ async fn a_late_copy_of_a_commit_brings_nothing_back() {
         world.clock.advance(seconds(wait));
         while world.work().await.unwrap() > 0 {}
     };
-    advance(900).await;
+    advance(1_400).await;
     assert_eq!(world.user("bob").erasure().await.unwrap(), None);
 
     let (before, commits) = (world.storage.records().await, world.storage.commits.lock().unwrap().clone());
@@ -93,6 +93,28 @@ async fn a_late_copy_of_a_commit_brings_nothing_back() {
     }
     advance(3_600).await;
     assert!(world.storage.records().await.iter().all(|record| record.key.kind != "receipt"));
+}
+
+#[tokio::test]
+async fn commits_that_land_a_quarter_of_an_hour_after_an_erasure_are_erased_too() {
+    use arc0_core::storage::Storage;
+
+    let world = World::new().await;
+    world.storage.on_commit(|_| Some(Fault::RequestLost));
+    world.ann().mcp_endpoint("bot").await.unwrap_err();
+    world.call("search_actions", json!({ "query": "notes" })).await.unwrap_err();
+    world.storage.on_commit(|_| None);
+    let on_their_way = world.storage.commits.lock().unwrap().clone();
+    world.ann().erase().await.unwrap();
+    for late in [on_their_way, Vec::new()] {
+        world.clock.advance(seconds(900));
+        while world.work().await.unwrap() > 0 {}
+        for commit in late {
+            let _ = world.storage.commit(&commit).await;
+        }
+    }
+    assert_eq!((world.ann().erasure().await.unwrap(), world.ann().keys().await.unwrap()), (None, Vec::new()));
+    assert!(world.log().await.iter().all(|entry| entry.user.is_none()));
 }
 
 #[tokio::test]

@@ -170,3 +170,25 @@ async fn sqlite_refuses_a_file_that_it_cannot_use_and_leaves_it_alone() {
     }
     assert_eq!(std::fs::read_to_string(text).unwrap(), "my notes\n".repeat(100));
 }
+
+#[tokio::test]
+async fn an_erased_users_data_is_in_none_of_sqlites_files() {
+    let path = new_file();
+    let storage = SqliteStorage::open(&path).await.unwrap();
+    let world = World::with(|builder, _| builder.storage(storage)).await;
+    let user = world.ann();
+    user.connect("acme").label("to-forget").with_keys([("key", KEY)]).await.unwrap();
+    user.agent("to-forget").call("acme__to-forget__get", json!({ "path": "/" })).await.unwrap();
+    // Another process reads them: closing a file here would drop SQLite's locks on it.
+    let is_there = || {
+        let mut grep = std::process::Command::new("grep");
+        grep.args(["-rq", "to-forget"]).arg(path.parent().unwrap()).status().unwrap().success()
+    };
+    assert!(is_there());
+    user.erase().await.unwrap();
+    for _ in 0..2 {
+        world.clock.advance(seconds(1_400));
+        while world.work().await.unwrap() > 0 {}
+    }
+    assert_eq!((user.erasure().await.unwrap(), is_there()), (None, false));
+}

@@ -45,7 +45,7 @@ keyword_enum! {
         Revoking = "revoking",
         /// Records and audit entries are being deleted.
         Deleting = "deleting",
-        /// All is deleted. The block stays a few minutes, to clear what calls under way leave behind.
+        /// All is deleted. The block stays about 20 minutes, to clear what calls and commits under way leave behind.
         Deleted = "deleted",
     }
 }

@@ -10,7 +10,7 @@ use crate::{
     engine::{
         Engine,
         audit::Cause,
-        store::{Change, Stored, kind},
+        store::{Change, LATEST_COMMIT, Stored, kind},
     },
     storage::{Prune, Query, Record, Write},
     types::{
@@ -41,7 +41,7 @@ impl Engine {
             _ if self.delete_page(project, &job, &mut change).await? => {}
             ErasureStage::Deleting => {
                 job.progress.stage = ErasureStage::Deleted;
-                job.next_step = self.after(self.longest_call());
+                job.next_step = self.after(self.longest_call() + LATEST_COMMIT);
             }
             // The host is still to hear of the revocations. Delivery deletes each event, or gives it up.
             ErasureStage::Deleted if !self.page_to_erase(project, &job, kind::EVENT, None).await?.is_empty() => {

@@ -23,6 +23,8 @@ use crate::{
     },
 };
 
+/// How late a commit that got no answer may still land. Linux gives up resending a packet after about this long.
+pub(crate) const LATEST_COMMIT: Duration = Duration::from_secs(960);
 const PAGE: usize = 500;
 const LOOKUPS_AT_ONCE: usize = 100;
 const MAX_TRIES: u32 = 12;

@@ -7,14 +7,14 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use time::OffsetDateTime;
 
-use super::{Entity, kind};
+use super::{Entity, LATEST_COMMIT, kind};
 use crate::{
     storage::{Commit, Expect, Write},
     types::ids::random_id,
 };
 
-/// Linux gives up resending a packet after about 15 minutes.
-const KEPT_FOR: Duration = Duration::from_secs(3_600);
+/// With room for replicas' clocks to differ.
+const KEPT_FOR: Duration = LATEST_COMMIT.saturating_mul(4);
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
