@@ -1,10 +1,9 @@
 //! Questions. Each is asked on a thread of its own, so that a signal can still stop the command.
 
 use std::{
-    io::{self, Read, Write},
+    io::{self, IsTerminal, Read, Write},
     path::Path,
     sync::atomic::{AtomicBool, Ordering::Relaxed},
-    time::Duration,
 };
 
 use arc0_core::{ErrorCode, SecretString};
@@ -82,18 +81,18 @@ pub async fn read_input(path: &Path, max_bytes: u64) -> Result<Vec<u8>> {
         .map_err(|error| Failure::of(format_args!("{} can't be read", path.display()), error))
 }
 
-/// Up to `count` lines. Whoever sends more has taken one for another, and is refused.
+/// Up to `count` lines. A pipe is read to its end, since whoever sends more has taken one line for another.
 pub async fn stdin_lines(count: usize) -> Result<Vec<SecretString>> {
-    let lines = || io::BufRead::lines(io::stdin().lock().take(MAX_KEY_LINES_BYTES));
-    let read = waiting(move || lines().take(count).map(|line| line.map(Into::into)).collect()).await?;
-    let has_more = waiting(move || Ok(lines().map_while(io::Result::ok).any(|line| !line.trim().is_empty())));
-    // A program may keep its end of the pipe open.
-    match tokio::time::timeout(Duration::from_millis(250), has_more).await {
-        Ok(Ok(true)) => {
-            Err(Failure::new(ErrorCode::InvalidArguments, "Standard input has too many lines, so nothing was changed."))
-        }
-        _ => Ok(read),
+    let (read, has_more) = waiting(move || {
+        let mut lines = io::BufRead::lines(io::stdin().lock().take(MAX_KEY_LINES_BYTES));
+        let read = lines.by_ref().take(count).map(|line| line.map(Into::into)).collect::<io::Result<_>>()?;
+        Ok((read, !io::stdin().is_terminal() && lines.any(|line| !line.is_ok_and(|line| line.trim().is_empty()))))
+    })
+    .await?;
+    if has_more {
+        return Err(Failure::new(ErrorCode::InvalidArguments, "Standard input has too many lines, so none was used."));
     }
+    Ok(read)
 }
 
 async fn waiting<T: Send + 'static>(read: impl FnOnce() -> io::Result<T> + Send + 'static) -> Result<T> {
