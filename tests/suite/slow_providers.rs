@@ -10,7 +10,7 @@ use std::{
 };
 
 use axum::body::{Body, Bytes};
-use futures_util::{future::join_all, stream};
+use futures_util::{StreamExt, future::join_all, stream};
 
 use crate::support::*;
 
@@ -99,4 +99,34 @@ async fn a_call_that_waited_its_turn_is_not_sent_after_a_revocation() {
     let (results, ()) =
         tokio::join!(join_all((0..20).map(|_| world.call("acme__get", json!({ "path": "/" })))), revoke);
     assert_eq!(results.into_iter().filter(Result::is_err).map(code).collect::<Vec<_>>(), ["connection_revoked"; 12]);
+}
+
+#[tokio::test]
+async fn large_replies_that_hang_fill_only_their_owners_room() {
+    let (world, taken) = (World::new().await, Arc::new(AtomicUsize::new(0)));
+    world.connect("acme").await;
+    world.user("bob").connect("acme").with_keys([("key", BOBS_KEY)]).await.unwrap();
+    let counted = taken.clone();
+    world.upstream.answer(move |seen| {
+        let (start, counted) = (stream::iter([Ok::<_, Infallible>(vec![b'x'; 1 << 20])]), counted.clone());
+        let hang = stream::once(async move { (counted.fetch_add(1, SeqCst), std::future::pending().await).1 });
+        match seen.uri.path() {
+            "/v1/hang" => Body::from_stream(start.chain(hang)),
+            "/v1/large" => Body::from_stream(start),
+            _ => Body::from("small"),
+        }
+    });
+    let get =
+        async |user: &str, path: &str| world.user(user).agent("bot").call("acme__get", json!({ "path": path })).await;
+    let others = async {
+        eventually(async || taken.load(SeqCst) == 8).await;
+        get("ann", "/small").await.unwrap();
+        get("bob", "/large").await.unwrap();
+        // The eight may not have been read that far yet.
+        eventually(async || tokio::time::timeout(seconds(1), get("ann", "/large")).await.is_err()).await;
+    };
+    tokio::select! {
+        _ = join_all((0..8).map(|_| get("ann", "/hang"))) => panic!("they can't have ended"),
+        () = others => {}
+    }
 }

@@ -200,7 +200,7 @@ impl Engine {
         let asking = async {
             let connection = self.fresh(project, &connection).await?.into_owned();
             app.check_active(&connection)?;
-            let upstream = self.upstream(app, &connection, self.credential_of(project, &connection).await?)?;
+            let upstream = self.upstream(project, app, &connection, self.credential_of(project, &connection).await?)?;
             let failed = |error: ProviderError| Error::new(ErrorCode::ProviderError, error.to_string());
             Ok((upstream.list_actions().await.map_err(failed)?, connection))
         };

@@ -5,7 +5,7 @@ use http::Method;
 use url::Url;
 
 use super::{
-    NetError, Network, Request, Response, confine,
+    NetError, Network, Request, Response, Room, confine,
     network::{NoPublicAddress, not_public},
 };
 use crate::types::app::Destination;
@@ -20,6 +20,7 @@ const MAX_URL_BYTES: usize = 32 << 10;
 pub struct HttpClient {
     network: Arc<Network>,
     destinations: Arc<[Destination]>,
+    pub(crate) room: Room,
 }
 
 /// A reply whose head has arrived.
@@ -27,11 +28,16 @@ pub(crate) struct Incoming {
     reply: reqwest::Response,
     /// After any redirects.
     pub(super) url: Url,
+    pub(crate) room: Room,
 }
 
 impl HttpClient {
     pub(crate) fn new(network: Arc<Network>, destinations: impl Into<Arc<[Destination]>>) -> Self {
-        Self { network, destinations: destinations.into() }
+        Self { network, destinations: destinations.into(), room: Room::default() }
+    }
+
+    pub(crate) fn within(self, room: Room) -> Self {
+        Self { room, ..self }
     }
 
     /// The app's base URLs in the order declared, with this connection's fields filled in.
@@ -79,7 +85,7 @@ impl HttpClient {
                 Some(next) if redirects < MAX_REDIRECTS && confine::is_under(&destination.url, &next) => {
                     request.url = next
                 }
-                _ => return Ok(Incoming { reply, url: request.url }),
+                _ => return Ok(Incoming { reply, url: request.url, room: self.room.clone() }),
             }
             redirects += 1;
         }
@@ -128,6 +134,7 @@ impl Incoming {
         while body.len() <= max_bytes
             && let Some(chunk) = self.chunk().await?
         {
+            self.room.make_for(body.len()).await;
             body.extend_from_slice(&chunk);
         }
         let cut = body.len() > max_bytes;

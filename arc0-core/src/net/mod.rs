@@ -9,6 +9,7 @@ mod confine;
 mod message;
 mod network;
 mod outside;
+mod room;
 mod tap;
 #[cfg(feature = "imap")]
 mod tls;
@@ -23,6 +24,7 @@ pub use self::{
 pub(crate) use self::{
     network::{Network, NetworkSettings},
     outside::Outside,
+    room::Room,
     tap::{Tap, Tapped},
 };
 

@@ -31,7 +31,7 @@ impl Engine {
             _ => return Ok(self.connection(project, &connection.id).await?.value),
         };
 
-        let upstream = self.upstream(&served, &connection, self.credential_of(project, &connection).await?)?;
+        let upstream = self.upstream(project, &served, &connection, self.credential_of(project, &connection).await?)?;
         let asking = async {
             upstream.check().await?;
             upstream.account().await?;

@@ -138,7 +138,7 @@ impl Engine {
             .await?;
             return Ok(ProviderRevocation::Confirmed);
         }
-        Ok(match self.upstream(served, connection, credential)?.revoke().await? {
+        Ok(match self.upstream(project, served, connection, credential)?.revoke().await? {
             Revocation::Confirmed => ProviderRevocation::Confirmed,
             Revocation::Unsupported => ProviderRevocation::Unsupported,
         })

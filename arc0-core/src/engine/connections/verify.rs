@@ -141,7 +141,7 @@ impl Engine {
         proposal: Proposal,
     ) -> Result<Connection> {
         let draft = self.draft(project, served, intent, &proposal).await?;
-        let upstream = self.upstream(served, &draft, proposal.credential)?;
+        let upstream = self.upstream(project, served, &draft, proposal.credential)?;
         let refused = |error| refusal(&served.app.name, error);
         let scopes = upstream.check().await.map_err(refused)?.scopes.or(proposal.scopes);
         let account = upstream

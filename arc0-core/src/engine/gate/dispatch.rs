@@ -44,7 +44,7 @@ impl Engine {
         loop {
             app.check_active(&connection)?;
             let upstream = self
-                .upstream(app, &connection, self.credential_of(project, &connection).await?)?
+                .upstream(project, app, &connection, self.credential_of(project, &connection).await?)?
                 .will_refresh(may_refresh)
                 .tapped(trail.wants_stream);
             match upstream.execute(&entry.action, arguments.clone(), result_bytes).await {

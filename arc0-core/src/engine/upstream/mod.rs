@@ -11,7 +11,7 @@ use crate::{
     connection::Connection,
     net::{HttpClient, Tap},
     provider::{Access, Account, Action, Arguments, Credential, Grant, ProviderError, Revocation},
-    types::{error::Result, limits::Limits, output::Output, scrub::Scrubber, text::one_line},
+    types::{error::Result, ids::ProjectId, limits::Limits, output::Output, scrub::Scrubber, text::one_line},
 };
 
 const MAX_ERROR_BYTES: usize = 2_000;
@@ -29,6 +29,7 @@ pub(super) struct Upstream<'a> {
 impl Engine {
     pub(super) fn upstream<'a>(
         &'a self,
+        project: &ProjectId,
         app: &'a ServedApp,
         connection: &Connection,
         credential: Credential,
@@ -40,7 +41,8 @@ impl Engine {
             auth_method: connection.auth_method.clone(),
             fields: app.app.with_fixed(&connection.fields)?,
             credential,
-            http: HttpClient::new(self.network.clone(), destinations),
+            http: HttpClient::new(self.network.clone(), destinations)
+                .within(self.network.rooms.of(project, &connection.owner)),
             now: self.now(),
             will_refresh: false,
             tap: None,

@@ -8,7 +8,7 @@ use super::{
     reply::{self, Item},
 };
 use crate::{
-    net::TlsStream,
+    net::{Room, TlsStream},
     provider::{Access, ProviderError},
 };
 
@@ -16,6 +16,7 @@ use crate::{
 const MAX_BYTES: u64 = 48 << 20;
 /// A search of a million messages is one line.
 const MAX_LINE_BYTES: u64 = 12 << 20;
+const STEP_BYTES: u64 = 64 << 10;
 const MAX_ITEMS: usize = 1_500_000;
 const TAG: &str = "a ";
 /// A refused login with one of these says nothing of the password.
@@ -32,6 +33,7 @@ pub(super) struct Session {
     stream: BufReader<TlsStream>,
     bytes_left: u64,
     items_left: usize,
+    room: Room,
 }
 
 impl Part {
@@ -50,6 +52,7 @@ impl Session {
             stream: BufReader::new(access.http().connect_tls().await?),
             bytes_left: MAX_BYTES,
             items_left: MAX_ITEMS,
+            room: access.http().room.clone(),
         };
         if !session.line().await?.to_ascii_uppercase().starts_with(b"* OK") {
             return Err(ProviderError::Unreachable("the server doesn't greet as an IMAP server that is ready".into()));
@@ -130,11 +133,17 @@ impl Session {
         let mut line = Vec::new();
         loop {
             let start = line.len();
-            let mut stream = (&mut self.stream).take(self.bytes_left.min(MAX_LINE_BYTES));
-            self.bytes_left -= stream.read_until(b'\n', &mut line).await.map_err(broke_off)? as u64;
-            let piece = line.get(start..).filter(|piece| piece.ends_with(b"\n")).ok_or_else(too_much)?;
-            let Some(length) = reply::literal_length(piece) else { return Ok(line) };
+            while !line.get(start..).is_some_and(|piece| piece.ends_with(b"\n")) {
+                self.room.make_for((MAX_BYTES - self.bytes_left) as usize).await;
+                let most = self.bytes_left.min(STEP_BYTES).min(MAX_LINE_BYTES - (line.len() - start) as u64);
+                match (&mut self.stream).take(most).read_until(b'\n', &mut line).await.map_err(broke_off)? {
+                    0 => return Err(too_much()),
+                    read => self.bytes_left -= read as u64,
+                }
+            }
+            let Some(length) = line.get(start..).and_then(reply::literal_length) else { return Ok(line) };
             self.bytes_left = self.bytes_left.checked_sub(length).ok_or_else(too_much)?;
+            self.room.make_for((MAX_BYTES - self.bytes_left) as usize).await;
             (&mut self.stream).take(length).read_to_end(&mut line).await.map_err(broke_off)?;
         }
     }

@@ -189,6 +189,7 @@ impl Wire<'_> {
     /// Reads events until the reply comes, since a server needn't close the stream after it.
     async fn await_reply(&self, session: &Session, incoming: Incoming, id: &Value) -> Result<Value, Fault> {
         let chunks = stream::try_unfold((incoming, 0), |(mut incoming, read)| async move {
+            incoming.room.make_for(read).await;
             match incoming.chunk().await? {
                 Some(chunk) if read + chunk.len() > MAX_REPLY_BYTES => Err(too_large()),
                 chunk => Ok(chunk.map(|chunk| (chunk.clone(), (incoming, read + chunk.len())))),
