@@ -119,8 +119,8 @@ async fn events_that_nobody_takes_go_after_a_week() {
         let refuses = |_: Event| async { Err("no".into()) };
         let world = World::with(|builder, _| if listening { builder.on_event(refuses) } else { builder }).await;
         world.connect("notes").await;
-        for left in [1, 0] {
-            world.clock.advance(seconds(4 * 86_400));
+        for (wait, left) in [(7 * 86_400 - 1, 1), (3_600, 0)] {
+            world.clock.advance(seconds(wait));
             world.work().await.unwrap();
             assert_eq!(world.storage.records().await.iter().filter(|record| record.key.kind == "event").count(), left);
         }

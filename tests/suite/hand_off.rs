@@ -2,7 +2,7 @@
 
 use crate::support::*;
 
-async fn world_and_link() -> (World, Url) {
+pub async fn world_and_link() -> (World, Url) {
     let world =
         World::bare(|builder, upstream| builder.sign_in_hand_off("/spa?from=arc0").app(notes(&upstream.url))).await;
     let link = world.ann().connect("notes").await.unwrap();
@@ -10,7 +10,7 @@ async fn world_and_link() -> (World, Url) {
 }
 
 /// What the host's page and backend do: the return URL for whoever is signed in there.
-async fn vouch(world: &World, browser: &Browser, link: &Url, user: &str) -> Url {
+pub async fn vouch(world: &World, browser: &Browser, link: &Url, user: &str) -> Url {
     let host_page = browser.get(link.clone()).await.location();
     assert_eq!((host_page.path(), parameter(&host_page, "from").as_str()), ("/spa", "arc0"));
     let challenge = world.sign_in_challenge(&parameter(&host_page, "arc0_challenge")).unwrap();

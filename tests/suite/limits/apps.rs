@@ -1,7 +1,26 @@
 //! Documents and app files.
 
+use arc0_core::provider::*;
+
 use super::*;
 use crate::services::open_world;
+
+struct Many(usize);
+
+#[async_trait]
+impl Provider for Many {
+    fn app(&self) -> App {
+        App::new("many", "Many").auth_method(AuthMethod::keys("none", []))
+    }
+
+    fn actions(&self) -> Vec<Action> {
+        names(self.0).into_iter().map(|name| Action::new(name, Effect::Read, "")).collect()
+    }
+
+    async fn execute(&self, _: &Access, _: &Action, _: Arguments) -> Result<Output, ProviderError> {
+        Ok(Output::default())
+    }
+}
 
 #[tokio::test]
 #[ignore = "takes large inputs: tests/real/capped"]
@@ -22,11 +41,11 @@ async fn apps() {
         add(document(one(String::new()), &format!(r#","x":"{}""#, text(size)))).await
     })
     .await;
-    bound("its nesting", 120, 1_000_000, "", async |depth| {
+    bound("its nesting", 120, 1_000_000, "128 levels", async |depth| {
         add(document(one(String::new()), &format!(r#","x":{}"#, nested(depth)))).await
     })
     .await;
-    bound("operations", 19_990, 200_000, "20", async |count| {
+    bound("operations", 19_990, 200_000, "20,000", async |count| {
         add(document(
             names(count).iter().map(|name| format!(r#""/{name}":{{"get":{{}}}}"#)).collect::<Vec<_>>().join(","),
             "",
@@ -42,7 +61,7 @@ async fn apps() {
     let parameters = |count: usize| {
         json!(names(count).iter().map(|name| json!({ "name": name, "in": "query" })).collect::<Vec<_>>())
     };
-    bound("parameters", 1_000, 100_000, "1", async |count| {
+    bound("parameters", 1_000, 100_000, "000 parameters", async |count| {
         add(document(one(format!(r#""parameters":{}"#, parameters(count))), "")).await
     })
     .await;
@@ -64,11 +83,25 @@ async fn apps() {
     })
     .await;
 
+    bound("aliases of 100,000 bytes", 80, 10_000, "aliases expand", async |count| {
+        add(format!(
+            "openapi: 3.0.3\npaths: {{ /a: {{ get: {{}} }} }}\nx0: &a {}\nx1: [{}]",
+            text(100_000),
+            "*a, ".repeat(count)
+        ))
+        .await
+    })
+    .await;
+    bound("a provider's actions", 20_000, 500_000, "20000 actions", async |count| {
+        world.replica().app(Many(count)).build().await
+    })
+    .await;
+
     let file = |size: usize| {
         format!("id = 'filed'\nbase_url = '{}'\n[[auth]]\nid = 'none'\n#{}", world.upstream.url, text(size))
     };
     bound("an app file", (1 << 20) - 200, 64 << 20, "1 MiB", async |size| NewApp::from_toml(&file(size))).await;
-    bound("an address", 1_950, 1 << 24, "2", async |size| {
+    bound("an address", 1_950, 1 << 24, "2,000 bytes", async |size| {
         world.add(NewApp::api("long", format!("{}/{}", world.upstream.url, text(size)))).await
     })
     .await;

@@ -1,7 +1,9 @@
 //! Each bound in `docs/security.md`, just under and far over. `tests/real/capped` runs these with a cap on memory
-//! and time. Lifetimes and rates are tested with their subjects, on a test clock.
+//! and time. Rates, and the lifetimes of links, keys and events, are tested with their subjects.
 
 mod apps;
+mod backends;
+mod lifetimes;
 mod mail;
 mod replies;
 mod requests;

@@ -1,5 +1,10 @@
 //! What agents, clients and browsers send.
 
+use std::sync::Arc;
+
+use futures_util::{FutureExt, StreamExt, stream::FuturesUnordered};
+use tokio::sync::Semaphore;
+
 use super::*;
 use crate::{
     control::{answer, relay, rest},
@@ -8,7 +13,10 @@ use crate::{
 
 async fn accepted(request: reqwest::RequestBuilder) -> Result<(), String> {
     // A server may close the connection on a body that it won't read.
-    let response = request.send().await.map_err(|_| "413 too large".to_owned())?;
+    let response = request
+        .send()
+        .await
+        .map_err(|error| if error.is_connect() { error.to_string() } else { "413, or closed".into() })?;
     let (status, body) = (response.status(), response.text().await.unwrap_or_default());
     if status.is_success() && !body.contains(r#""error""#) { Ok(()) } else { Err(format!("{status} {body}")) }
 }
@@ -35,6 +43,14 @@ async fn requests() {
         post(call(&format!(r#"{{"a":{}}}"#, nested(depth)))).await
     })
     .await;
+    let post_to_rest = |body: String| accepted(rest(&world, &client.key, "acme__request").body(body));
+    let arguments = |body: &str| format!(r#"{{"method":"POST","path":"/","body":{{"a":{body}}}}}"#);
+    bound("a REST request", (4 << 20) - 200, 64 << 20, "413", async |size| {
+        post_to_rest(arguments("1") + &" ".repeat(size)).await
+    })
+    .await;
+    bound("its nesting", 120, 1_000_000, "recursion", async |depth| post_to_rest(arguments(&nested(depth))).await)
+        .await;
     bound("a batch", 20, 50_000, "20", async |count| {
         post(format!("[{}]", vec![r#"{"jsonrpc":"2.0","id":1,"method":"tools/list"}"#; count].join(","))).await
     })
@@ -88,7 +104,7 @@ async fn forms_and_sign_ins() {
         shown(browser.submit(&link.url, &[("key", KEY), ("x", &text(size))]).await)
     })
     .await;
-    bound("tries of a link", 19, 200, "link", async |count| {
+    bound("tries of a link", 19, 200, "too many times", async |count| {
         let link = world.ann().connect("notes").label(count.to_string()).await.unwrap();
         let form = browser.get(link.url.clone()).await;
         for _ in 0..count {
@@ -106,9 +122,18 @@ async fn forms_and_sign_ins() {
     let origin = world.upstream.url.clone();
     world.upstream.answer(move |seen| {
         axum::Json(
-            json!({ "client_id": format!("{origin}{}", seen.uri), "client_name": "A", "redirect_uris": [REDIRECT] }),
+            json!({ "client_id": format!("{origin}{}", seen.uri), "client_name": "A", "redirect_uris": [REDIRECT], "x": text(seen.uri.path()[1..].parse().unwrap_or(0)) }),
         )
     });
+    bound("a client's document", 32_500, 64 << 20, "32 KiB", async |size| {
+        shown(
+            Applicant::known(&world.url, &format!("{}/{size}", world.upstream.url))
+                .ask(&Browser::of("bob"), &[])
+                .await
+                .1,
+        )
+    })
+    .await;
     bound("new documents in a minute", 10, 100, "Too many", async |count| {
         for name in names(count) {
             shown(Applicant::known(&world.url, &format!("{}/{name}", world.upstream.url)).ask(&browser, &[]).await.1)?;
@@ -154,4 +179,24 @@ async fn calls() {
         Ok(())
     })
     .await;
+}
+
+#[tokio::test]
+#[ignore = "takes large inputs: tests/real/capped"]
+async fn calls_at_once() {
+    let world = World::new().await;
+    world.connect("acme").await;
+    let gate = Arc::new(Semaphore::new(0));
+    let held = gate.clone();
+    world.upstream.answer_later(move |seen| held.clone().acquire_owned().map(move |_| usual(&seen)));
+    let call = |number: usize| world.ann().agent((number % 10).to_string());
+    let mut calls: FuturesUnordered<_> =
+        (0..2_000).map(async |number| call(number).call("acme__get", json!({ "path": "/" })).await).collect();
+    // Those past the queue are refused at once, and those in it after five seconds.
+    let refused: Vec<_> = calls.by_ref().take(2_000 - 64).map(code).collect().await;
+    assert_eq!((refused, world.upstream.take().len()), (vec!["rate_limited"; 2_000 - 64], 64));
+    gate.add_permits(64);
+    assert!(calls.all(async |call| call.is_ok()).await);
+    let just_under = (0..256).map(async |number| call(number).call("acme__get", json!({ "path": "/" })).await);
+    futures_util::future::try_join_all(just_under).await.unwrap();
 }

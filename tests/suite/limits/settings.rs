@@ -15,7 +15,10 @@ async fn connections_keys_and_ids() {
     })
     .await;
     bound("a label", 32, 1 << 24, "32", async |size| ann.rename(&id, Some(&text(size))).await).await;
-    bound("a key", 8_192, 1 << 24, "8", async |size| ann.reconnect(&id).with_keys([("key", text(size))]).await).await;
+    bound("a key", 8_192, 1 << 24, "8192", async |size| ann.reconnect(&id).with_keys([("key", text(size))]).await)
+        .await;
+    let with_key = async |size| ann.reconnect(&id).with_keys([("key", text(size))]).await;
+    assert_has(with_key(4).await.and(with_key(1).await).unwrap_err().message(), "short");
     bound("a field", 512, 1 << 24, "512", async |size| {
 let app = HttpApp::from_toml("id = 'a'\nbase_url = 'https://a.test'\nfields = [{ name = 'team', label = 'Team' }]\n[[auth]]\nid = 'none'");
 app.unwrap().with_field("team", &text(size))

@@ -10,7 +10,7 @@ use tokio::{
     time::{sleep, timeout},
 };
 
-use super::*;
+use super::{backends::Backends, *};
 use crate::{
     oauth::Scripted,
     services::{PETS, modern_server, open_world, rpc},
@@ -22,7 +22,10 @@ const FOREVER: Duration = Duration::from_secs(86_400);
 /// `attempt` must work when it is kept waiting for most of `limit`, and end with these words when it is for ever.
 async fn wait<T, E: ToString>(what: &str, limit: u64, words: &str, attempt: impl AsyncFn(Duration) -> Result<T, E>) {
     let margin = seconds((limit / 2).min(6));
-    let (under, over) = tokio::join!(attempt(seconds(limit) - margin), timeout(seconds(limit + 20), attempt(FOREVER)));
+    let (under, over) = tokio::join!(
+        Box::pin(attempt(seconds(limit) - margin)),
+        timeout(seconds(limit + 20), Box::pin(attempt(FOREVER)))
+    );
     assert_eq!(under.err().map(|error| error.to_string()), None, "{what} just under its limit");
     let refusal = over.unwrap_or_else(|_| panic!("{what} has no end")).err().map(|error| error.to_string());
     assert!(refusal.as_ref().is_some_and(|refusal| refusal.contains(words)), "{what}: {refusal:?}");
@@ -35,16 +38,6 @@ fn answer_after<R: IntoResponse>(world: &World, delay: Duration, answer: impl Fn
     });
 }
 
-struct Late(Duration);
-
-#[async_trait]
-impl Directory for Late {
-    async fn member(&self, _: &ProjectId, _: &UserId) -> Result<Option<Member>, BoxError> {
-        sleep(self.0).await;
-        Ok(Some(Member::new()))
-    }
-}
-
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "takes two minutes: tests/real/capped"]
 async fn waits() {
@@ -52,14 +45,17 @@ async fn waits() {
         wait("a provider", 30, "within 30s", provider),
         wait("a silent stream", 30, "broken off", silent_stream),
         wait("a capability", 30, "within 30s", capability),
-        wait("the directory", 10, "directory", directory),
+        wait("storage", 10, "storage", async |delay| backend("reads", delay).await),
+        wait("the vault", 10, "vault", async |delay| backend("vault", delay).await),
+        wait("the directory", 10, "directory", async |delay| backend("directory", delay).await),
+        wait("sign-in", 10, "503", sign_in),
         wait("a request's body", 30, "408", request_body),
         wait("a client's document", 4, "no answer in time", client_document),
         wait("a list of tools", 5, "the old list", renewed_list),
         wait("an inspection", 120, "two minutes", inspection),
         wait("a refresh", 120, "degraded", refresh),
         wait("a webhook", 30, "sent again", webhook),
-        handshake(),
+        Box::pin(handshake()),
     );
 }
 
@@ -91,8 +87,14 @@ async fn capability(delay: Duration) -> Result<Output> {
     World::with(|builder, _| builder.capability(slow)).await.call("host_slow", json!({})).await
 }
 
-async fn directory(delay: Duration) -> Result<Output> {
-    World::with(|builder, _| builder.directory(Late(delay))).await.call("search_actions", json!({ "query": "a" })).await
+async fn backend(part: &'static str, delay: Duration) -> Result<Output> {
+    Backends::world(part, delay).await.call("acme__get", json!({ "path": "/" })).await
+}
+
+async fn sign_in(delay: Duration) -> Result<(), u16> {
+    let world = Backends::world("sign-in", delay).await;
+    let status = Browser::of("ann").get(world.ann().connect("notes").await.unwrap().url).await.status;
+    if status == 200 { Ok(()) } else { Err(status) }
 }
 
 async fn request_body(delay: Duration) -> Result<(), String> {
