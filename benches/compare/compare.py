@@ -2,8 +2,10 @@
 
 import json
 import os
+import socket
 import sys
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -53,9 +55,8 @@ def at_root(server: Server, requests: list[Exchange]) -> tuple[Server, list[Exch
 
 
 def load(lab: Lab, server: Server, requests: list[Exchange], connections: int, seconds: float, rate: float | None = None) -> Figures:
-    before = server.cpu_seconds()
     done = lab.rig("load", {"port": server.port, "requests": requests, "connections": connections, "seconds": seconds, "rate": rate})[1]
-    cpu = (server.cpu_seconds() - before) / done["calls"] * 1e6
+    cpu = server.new_cpu_seconds() / done["calls"] * 1e6
     return Figures(cpu, done["calls"] / done["seconds"], done["p50"], done["p99"], server.mebibytes())
 
 
@@ -96,10 +97,13 @@ def in_memory(lab: Lab, suffix: str, env: dict[str, str]) -> dict[str, tuple[Ser
 def calls(lab: Lab) -> None:
     plain = [{"sent": f"GET /api/{id} HTTP/1.1\r\nHost: 127.0.0.1\r\n\r\n", "expected": f"item-{id}-end"} for id in range(USERS)]
     measure(lab, {"nginx, a plain proxy": (lab.nginx(), plain)} | in_memory(lab, "", {}))
+    assert "shop_get_item_0" in (lab.folder / "audit.log").read_text(), "mcp-proxy keeps no audit log"
 
 
 def allocator(lab: Lab) -> None:
-    measure(lab, in_memory(lab, ", on mimalloc", ON_MIMALLOC), (32,))
+    rows = in_memory(lab, ", on mimalloc", ON_MIMALLOC)
+    assert all("mimalloc" in Path(f"/proc/{server.pids[0]}/maps").read_text() for server, _ in rows.values())
+    measure(lab, rows, (32,))
 
 
 def stores(lab: Lab) -> None:
@@ -162,11 +166,27 @@ def crowd(lab: Lab) -> None:
     print(f"10,000 users make {running.result().rate:.0f} calls a second to Stripe's app. MiB at each minute: {', '.join(sizes)}")
 
 
-PARTS = {"calls": calls, "allocator": allocator, "stores": stores, "list": listing, "search": search, "loading": loading, "scale": scale, "crowd": crowd}
+def neighbours(lab: Lab) -> None:
+    """One user sends 256 calls and then ten a second, the default limit, to a provider that misbehaves."""
+    for name, id in [("behaves", 0), ("hangs", -1), ("drips", -2), ("never stops", -3)]:
+        server, requests = called(lab.arc0_serve([lab.api(10)], USERS))
+        request = mcp(server.keys[0], "tools/call", {"name": "shop_get_item_0", "arguments": {"id": id}}, "")["sent"].encode()
+        load(lab, server, requests, 32, 1)
+        with ThreadPoolExecutor() as pool, ExitStack() as sockets:
+            others, burst = pool.submit(load, lab, server, requests[1:], 32, 20, 500), 256
+            while not wait([others], 0.1).done:
+                for _ in range(burst):
+                    sockets.enter_context(socket.create_connection(("127.0.0.1", server.port))).sendall(request)
+                burst = 1
+        figures = others.result()
+        print(f"Beside a provider that {name}: p50 {figures.p50:.1f} ms, p99 {figures.p99:.1f} ms, a peak of {server.mebibytes('VmHWM'):.0f} MiB", flush=True)
+
+
+PARTS = {"calls": calls, "allocator": allocator, "stores": stores, "list": listing, "search": search, "loading": loading, "scale": scale, "neighbours": neighbours, "crowd": crowd}
 
 if __name__ == "__main__":
     if {"search", "loading", "crowd"} & set(sys.argv[1:] or PARTS) and "ARC0_TEST_DATA" not in os.environ:
-        sys.exit("Set ARC0_TEST_DATA, or name only parts that need no documents: calls allocator stores list scale")
+        sys.exit("Set ARC0_TEST_DATA, or name only parts that need no documents: calls allocator stores list scale neighbours")
     print("| Work | Connections | CPU a call, µs | Its range | Calls a second | p50, ms | p99, ms | MiB |\n|---|--:|--:|--:|--:|--:|--:|--:|")
     for part in sys.argv[1:] or PARTS:
         with Lab() as lab:

@@ -25,10 +25,12 @@ class Server:
     pids: list[int]
     keys: list[str] = field(default_factory=lambda: ["peer-key"])
     seconds_to_load: float = 0
+    cpu_counted: float = 0
 
-    def cpu_seconds(self) -> float:
-        """User and system time, of its children too."""
-        return sum(int(ticks) for pid in family(self.pids) for ticks in stat(pid)[11:15]) / os.sysconf("SC_CLK_TCK")
+    def new_cpu_seconds(self) -> float:
+        """User and system time since this was last asked, of its children too. So work that a load leaves behind counts."""
+        before, self.cpu_counted = self.cpu_counted, sum(int(ticks) for pid in family(self.pids) for ticks in stat(pid)[11:15]) / os.sysconf("SC_CLK_TCK")
+        return self.cpu_counted - before
 
     def mebibytes(self, measure: str = "VmRSS") -> float:
         """Of the server itself, and not its database."""

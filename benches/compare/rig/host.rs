@@ -19,7 +19,7 @@ const POLICY: &str = r#"
 
     [[rules]]
     decision = "deny"
-    actions = ["shop_get_item_*"]
+    actions = ["shop_*_item*"]
     when = "args.id > 1000000"
 "#;
 

@@ -1,26 +1,46 @@
 //! An API and an MCP server, each with a reply of 1 KB. Both want the key `Bearer upstream-key…`.
+//! The API's items -1, -2 and -3 hang, drip and never end.
+
+use std::time::Duration;
 
 use arc0_core::BoxError;
 use axum::{
     Json, Router,
+    body::{Body, Bytes},
     extract::Path,
     http::{HeaderMap, StatusCode, header},
     response::{IntoResponse, Response},
     routing::{get, post},
     serve::ListenerExt,
 };
+use futures_util::{StreamExt, stream};
 use serde_json::{Value, json};
 
 pub async fn serve() -> Result<(), BoxError> {
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await?;
     println!("{}", json!({ "port": listener.local_addr()?.port() }));
     let api = async |headers: HeaderMap, Path(id): Path<String>| match has_key(&headers) {
-        true => ([(header::CONTENT_TYPE, "application/json")], item(id.rsplit('/').next().unwrap_or_default()))
-            .into_response(),
+        true => match id.rsplit('/').next().unwrap_or_default() {
+            "-1" => std::future::pending().await,
+            "-2" => endless(1, Duration::from_millis(100)),
+            "-3" => endless(1 << 16, Duration::ZERO),
+            id => ([(header::CONTENT_TYPE, "application/json")], item(id)).into_response(),
+        },
         false => StatusCode::UNAUTHORIZED.into_response(),
     };
     let router = Router::new().route("/api/{*path}", get(api).post(api)).route("/mcp/{tools}", post(mcp));
     Ok(axum::serve(listener.tap_io(|socket| _ = socket.set_nodelay(true)), router).await?)
+}
+
+fn endless(bytes: usize, pause: Duration) -> Response {
+    let piece = Bytes::from(vec![b'x'; bytes]);
+    Body::from_stream(stream::repeat(piece).then(move |piece| async move {
+        if !pause.is_zero() {
+            tokio::time::sleep(pause).await;
+        }
+        Ok::<_, BoxError>(piece)
+    }))
+    .into_response()
 }
 
 fn has_key(headers: &HeaderMap) -> bool {
