@@ -96,7 +96,8 @@ def in_memory(lab: Lab, suffix: str, env: dict[str, str]) -> dict[str, tuple[Ser
 
 def calls(lab: Lab) -> None:
     plain = [{"sent": f"GET /api/{id} HTTP/1.1\r\nHost: 127.0.0.1\r\n\r\n", "expected": f"item-{id}-end"} for id in range(USERS)]
-    measure(lab, {"nginx, a plain proxy": (lab.nginx(), plain)} | in_memory(lab, "", {}))
+    unlogged = {"mcp-proxy, no audit entries": at_root(*called(lab.mcp_proxy(10, writes_audit=False)))}
+    measure(lab, {"nginx, a plain proxy": (lab.nginx(), plain)} | in_memory(lab, "", {}) | unlogged)
     assert "shop_get_item_0" in (lab.folder / "audit.log").read_text(), "mcp-proxy keeps no audit log"
 
 

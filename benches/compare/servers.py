@@ -115,12 +115,13 @@ class Lab(ExitStack):
         process = self.start(BUILT / "arc0", "serve", "--listen", f"127.0.0.1:{port}", env=env, port=port, stderr=subprocess.DEVNULL)
         return Server(port, [process.pid] + ([postgres.pid] if postgres else []), ready["keys"])
 
-    def mcp_proxy(self, tools: int, env: dict[str, str] | None = None) -> Server:
-        port = free_port()
+    def mcp_proxy(self, tools: int, env: dict[str, str] | None = None, writes_audit: bool = True) -> Server:
+        # Its own log filter drops its audit entries, unless the level is made to name them.
+        port, level = free_port(), "info,mcp::audit=info" if writes_audit else "info"
         settings = f"""
             proxy = {{ name = "peer", separator = "_", listen = {{ host = "127.0.0.1", port = {port} }} }}
             auth = {{ type = "bearer", tokens = ["peer-key"] }}
-            observability = {{ audit = true }}
+            observability = {{ audit = true, log_level = "{level}" }}
             [[backends]]
             name = "shop"
             transport = "http"
@@ -128,7 +129,7 @@ class Lab(ExitStack):
             bearer_token = "upstream-key"
             hide_tools = ["drop_*"]
         """
-        log = self.enter_context(open(self.folder / "audit.log", "w"))
+        log = self.enter_context(open(self.folder / "audit.log", "a"))
         process = self.start(TOOLS / "bin/mcp-proxy", "-c", self.write("proxy.toml", settings), port=port, stdout=log, stderr=log, env=env or {})
         return Server(port, [process.pid])
 
