@@ -69,7 +69,7 @@ async fn mail() {
     };
     bound("a page", 100, 1_000_000, "100", async |limit| list(100, limit).await).await;
     bound("matches", 1_499_000, 5_000_000, "1.5 million", async |count| list(count, 1).await).await;
-    bound("a message", 36 << 20, 200 << 20, "48 MiB", async |size| {
+    bound("a message", 36 << 20, 100 << 20, "48 MiB", async |size| {
         world.call("imap_read_message", json!({ "mailbox": format!("1 {size}"), "uid": 1 })).await
     })
     .await;
