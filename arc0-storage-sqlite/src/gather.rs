@@ -11,8 +11,14 @@ use crate::threads::Threads;
 
 type Waiting<Q, A> = Vec<(Q, oneshot::Sender<Result<A, String>>)>;
 
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub(crate) struct Gatherer<Q, A>(Arc<Mutex<Waiting<Q, A>>>);
+
+impl<Q, A> Clone for Gatherer<Q, A> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
 
 impl<Q: Send + 'static, A: Send + 'static> Gatherer<Q, A> {
     pub(crate) fn new() -> Self {
@@ -33,7 +39,7 @@ impl<Q: Send + 'static, A: Send + 'static> Gatherer<Q, A> {
             waiting.len() == 1
         };
         if is_first {
-            let own = Self(self.0.clone());
+            let own = self.clone();
             threads.spawn(move |connection| {
                 let waiting = std::mem::take(&mut *own.waiting());
                 // Skipping what nobody waits for lets a backlog clear at once.

@@ -35,7 +35,7 @@ pub struct SqliteStorage {
     readers: Threads,
     /// A search of the audit log can be slow, and calls must not queue behind it.
     audit_reader: Threads,
-    reads: Gatherer<Vec<Query>, Vec<Vec<Record>>>,
+    reads: Gatherer<Vec<Query>, rusqlite::Result<Vec<Vec<Record>>>>,
     counts: Gatherer<(Counter, u32), u64>,
 }
 
@@ -89,9 +89,12 @@ impl Storage for SqliteStorage {
         self.reads
             .ask(&self.readers, queries.to_vec(), |connection, reads| {
                 let snapshot = connection.transaction()?;
-                reads.iter().map(|read| read.iter().map(|query| records::answer(&snapshot, query)).collect()).collect()
+                // Each read has its own outcome, so that one damaged record fails no other's.
+                let answer = |read: &Vec<Query>| read.iter().map(|query| records::answer(&snapshot, query)).collect();
+                Ok(reads.iter().map(answer).collect())
             })
-            .await
+            .await?
+            .map_err(StorageError::new)
     }
 
     async fn commit(&self, commit: &Commit) -> Result<(), CommitError> {

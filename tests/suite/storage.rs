@@ -155,6 +155,17 @@ async fn sqlite_waits_for_another_writer_without_blocking_the_runtime_or_reads()
 }
 
 #[tokio::test]
+async fn a_damaged_record_in_sqlite_fails_only_the_reads_of_it() {
+    let path = new_file();
+    let (store, key) = (SqliteStorage::open(&path).await.unwrap(), |id| RecordKey::new("p", "thing", id));
+    let damage = "INSERT INTO arc0_records VALUES ('thing', 'p', 'damaged', 1, 'not a list', NULL, x'')";
+    rusqlite::Connection::open(&path).unwrap().execute_batch(damage).unwrap();
+    let ids = ["damaged", "other"].repeat(200);
+    let reads = join_all(ids.iter().map(async |id| store.read(&[Query::Get(key(*id))]).await.is_ok())).await;
+    assert_eq!(reads, [false, true].repeat(200));
+}
+
+#[tokio::test]
 async fn sqlite_refuses_a_file_that_it_cannot_use_and_leaves_it_alone() {
     let (newer, text) = (new_file(), new_file());
     SqliteStorage::open(&newer).await.unwrap();
