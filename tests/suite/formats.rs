@@ -59,7 +59,7 @@ fn provider(seen: &Seen) -> axum::response::Response {
     }
 }
 
-fn record(sample: &Value) -> Record {
+pub fn record(sample: &Value) -> Record {
     let text = |field: &str| sample[field].as_str().unwrap();
     Record {
         key: RecordKey::new(text("project"), text("kind"), text("id")),
@@ -296,7 +296,7 @@ async fn what_is_written_today_has_the_fields_of_the_newest_samples() {
 }
 
 /// The path of each field in `value`.
-fn fields(value: &Value) -> BTreeSet<String> {
+pub fn fields(value: &Value) -> BTreeSet<String> {
     match value {
         Value::Array(items) => items.iter().flat_map(fields).collect(),
         Value::Object(own) => own

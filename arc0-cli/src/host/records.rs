@@ -18,8 +18,9 @@ const FORMAT: u32 = 1;
 pub struct Records(pub Arc<dyn Storage>);
 
 #[derive(serde::Deserialize)]
-struct Body<T> {
-    value: T,
+struct Body {
+    format: u32,
+    value: serde_json::Value,
 }
 
 impl Records {
@@ -87,9 +88,12 @@ fn key(kind: &str, name: &str) -> RecordKey {
 }
 
 fn decode<T: DeserializeOwned>(record: &Record) -> Result<T> {
-    let body = serde_json::from_slice::<Body<T>>(&record.body);
-    body.map(|body| body.value)
-        .map_err(|error| Failure::of(format_args!("A stored {} can't be read", record.key.kind), error))
+    let unreadable = |cause: String| Failure::of(format_args!("A stored {} can't be read", record.key.kind), cause);
+    let body: Body = serde_json::from_slice(&record.body).map_err(|error| unreadable(error.to_string()))?;
+    if body.format != FORMAT {
+        return Err(unreadable(format!("its format is {} and this release reads {FORMAT}; upgrade arc0", body.format)));
+    }
+    serde_json::from_value(body.value).map_err(|error| unreadable(error.to_string()))
 }
 
 fn unavailable(cause: impl std::fmt::Display) -> Failure {

@@ -2,6 +2,7 @@
 
 mod connecting;
 mod dashboard;
+mod formats;
 mod home;
 mod running;
 
