@@ -14,6 +14,8 @@ use crate::types::{
 };
 
 pub(super) const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// Under the minute after which many load balancers close a connection, so that no write is sent just as one does.
+const KEPT_IDLE: Duration = Duration::from_secs(50);
 
 #[derive(Default)]
 pub(crate) struct NetworkSettings {
@@ -94,6 +96,10 @@ fn builder(settings: &NetworkSettings) -> Result<reqwest::ClientBuilder> {
         .redirect(reqwest::redirect::Policy::none())
         .referer(false)
         .no_proxy()
+        // Over HTTP/2 all users' calls to a server would share one connection's window and its limit on streams, so a
+        // few that hang or lie unread would stall the rest.
+        .http1_only()
+        .pool_idle_timeout(KEPT_IDLE)
         .connect_timeout(CONNECT_TIMEOUT)
         .user_agent(concat!("arc0/", env!("CARGO_PKG_VERSION")));
     if let Some(proxy) = &settings.proxy {

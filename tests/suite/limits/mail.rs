@@ -1,26 +1,15 @@
 //! What a mail server sends. A real one can't be made to pass these bounds in a test's time.
 
-use std::sync::Arc;
-
-use tokio::{
-    io::{AsyncBufReadExt, AsyncWriteExt, BufReader},
-    net::TcpStream,
-};
-use tokio_rustls::{
-    TlsAcceptor,
-    rustls::{
-        ServerConfig,
-        crypto::aws_lc_rs,
-        pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
-    },
-};
+use axum::serve::Listener;
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 
 use super::*;
+use crate::support::tls::TlsListener;
 
 /// A mailbox's name says what is in it: `COUNT BYTES`, where the bytes are each message's. It ignores the range that
 /// a fetch asks for.
-async fn serve_mail(socket: TcpStream, tls: TlsAcceptor) -> std::io::Result<()> {
-    let (mut stream, mut sizes) = (BufReader::new(tls.accept(socket).await?), Vec::new());
+async fn serve_mail(socket: <TlsListener as Listener>::Io) -> std::io::Result<()> {
+    let (mut stream, mut sizes) = (BufReader::new(socket), Vec::new());
     let mut reply = "* OK\r\n".to_owned();
     loop {
         stream.write_all(reply.as_bytes()).await?;
@@ -45,19 +34,11 @@ async fn serve_mail(socket: TcpStream, tls: TlsAcceptor) -> std::io::Result<()> 
 #[tokio::test]
 #[ignore = "takes large inputs: tests/real/capped"]
 async fn mail() {
-    let arguments = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout - -subj /CN=mail \
-        -addext basicConstraints=CA:FALSE -addext subjectAltName=IP:127.0.0.1";
-    let pem = std::process::Command::new("openssl").args(arguments.split(' ')).output().unwrap().stdout;
-    let (chain, key) =
-        (vec![CertificateDer::from_pem_slice(&pem).unwrap()], PrivateKeyDer::from_pem_slice(&pem).unwrap());
-    let config =
-        ServerConfig::builder_with_provider(aws_lc_rs::default_provider().into()).with_safe_default_protocol_versions();
-    let tls = TlsAcceptor::from(Arc::new(config.unwrap().with_no_client_auth().with_single_cert(chain, key).unwrap()));
-    let listener = listen().await.0;
-    let server = listener.local_addr().unwrap().to_string();
+    let mut listener = TlsListener::new(&[]).await;
+    let (server, pem) = (listener.address.to_string(), listener.pem.clone());
     tokio::spawn(async move {
-        while let Ok((socket, _)) = listener.accept().await {
-            tokio::spawn(serve_mail(socket, tls.clone()));
+        loop {
+            tokio::spawn(serve_mail(listener.accept().await.0));
         }
     });
     let world =

@@ -139,3 +139,23 @@ async fn mcp_server(
     world.ann().connect("wiki").without_keys().await.map_err(|error| error.to_json())?;
     Ok(world)
 }
+
+/// Over HTTP/2 they would share one flow-control window, and the unread ones would use it up.
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "takes large inputs: tests/real/capped"]
+async fn replies_that_lie_unread_stall_no_other_from_the_same_server() {
+    let listener = tls::TlsListener::new(&["h2", "http/1.1"]).await;
+    let (app, pem) = (HttpApp::new("acme", format!("https://{}", listener.address)), listener.pem.clone());
+    let router = axum::Router::new().fallback(async || vec![b'x'; 4 << 20]);
+    tokio::spawn(axum::serve(listener, router).into_future());
+    let world = World::bare(|builder, _| builder.app(app).root_certificate(pem)).await;
+    world.connect("acme").await;
+    world.user("bob").connect("acme").with_keys([("key", BOBS_KEY)]).await.unwrap();
+    let (job, path) = (world.ann().service("job"), json!({ "path": "/" }));
+    let _unread =
+        futures_util::future::try_join_all((0..8).map(|_| job.stream("acme__get", path.clone()))).await.unwrap();
+    let bob = world.user("bob").agent("bot");
+    let outputs =
+        futures_util::future::try_join_all((0..16).map(|_| bob.call("acme__get", path.clone()))).await.unwrap();
+    assert!(outputs.iter().all(|output| output.text().starts_with("xxx")));
+}

@@ -5,6 +5,7 @@ mod client;
 mod faulty;
 pub mod logs;
 mod people;
+pub mod tls;
 mod upstream;
 
 use std::{ops::Deref, sync::Arc};
