@@ -102,31 +102,42 @@ async fn a_call_that_waited_its_turn_is_not_sent_after_a_revocation() {
 }
 
 #[tokio::test]
-async fn large_replies_that_hang_fill_only_their_owners_room() {
-    let (world, taken) = (World::new().await, Arc::new(AtomicUsize::new(0)));
+async fn large_replies_that_hang_keep_waiting_only_their_owners_from_that_server() {
+    let elsewhere = Upstream::start().await;
+    let world = World::with(|builder, _| builder.app(HttpApp::new("other", &elsewhere.url))).await;
     world.connect("acme").await;
+    world.connect("other").await;
     world.user("bob").connect("acme").with_keys([("key", BOBS_KEY)]).await.unwrap();
-    let counted = taken.clone();
-    world.upstream.answer(move |seen| {
-        let (start, counted) = (stream::iter([Ok::<_, Infallible>(vec![b'x'; 1 << 20])]), counted.clone());
-        let hang = stream::once(async move { (counted.fetch_add(1, SeqCst), std::future::pending().await).1 });
-        match seen.uri.path() {
-            "/v1/hang" => Body::from_stream(start.chain(hang)),
-            "/v1/large" => Body::from_stream(start),
-            _ => Body::from("small"),
-        }
-    });
-    let get =
-        async |user: &str, path: &str| world.user(user).agent("bot").call("acme__get", json!({ "path": path })).await;
-    let others = async {
-        eventually(async || taken.load(SeqCst) == 8).await;
-        get("ann", "/small").await.unwrap();
-        get("bob", "/large").await.unwrap();
-        // The eight may not have been read that far yet.
-        eventually(async || tokio::time::timeout(seconds(1), get("ann", "/large")).await.is_err()).await;
-    };
-    tokio::select! {
-        _ = join_all((0..8).map(|_| get("ann", "/hang"))) => panic!("they can't have ended"),
-        () = others => {}
+    let released = Arc::new(tokio::sync::Semaphore::new(0));
+    for upstream in [&world.upstream, &elsewhere] {
+        let released = released.clone();
+        upstream.answer(move |seen| {
+            let start = stream::iter([Ok::<_, Infallible>(vec![b'x'; 1 << 20])]);
+            match seen.uri.path().trim_start_matches("/v1") {
+                "/hang" => Body::from_stream(
+                    start.chain(stream::once(released.clone().acquire_owned()).map(|_| Ok(Vec::new()))),
+                ),
+                "/large" => Body::from_stream(start),
+                _ => Body::from("small"),
+            }
+        });
     }
+    let get = async |user: &str, tool: &str, path: &str| {
+        world.user(user).agent("bot").call(tool, json!({ "path": path })).await.unwrap()
+    };
+    let others = async {
+        // Until the eight have been read that far, it is not kept waiting.
+        let waiting = loop {
+            let mut call = Box::pin(get("ann", "acme__get", "/large"));
+            if tokio::time::timeout(seconds(1), &mut call).await.is_err() {
+                break call;
+            }
+        };
+        get("ann", "acme__get", "/small").await;
+        get("ann", "other__get", "/large").await;
+        get("bob", "acme__get", "/large").await;
+        released.add_permits(8);
+        waiting.await;
+    };
+    tokio::join!(join_all((0..8).map(|_| get("ann", "acme__get", "/hang"))), others);
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::types::ids::{GroupName, UserId};
 
 /// Whose connection it is, or whom it is shared with.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub enum Owner {

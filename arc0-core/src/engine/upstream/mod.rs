@@ -35,14 +35,15 @@ impl Engine {
         credential: Credential,
     ) -> Result<Upstream<'a>> {
         let destinations = app.agreed_destinations(connection).ok_or_else(|| app.reconnect_required(connection))?;
+        let server = destinations.first().map_or("", |destination| destination.url.authority());
+        let room = self.network.rooms.of(project, &connection.owner, server);
         let scrubber = credential.scrubber(app.app.method(&connection.auth_method)?);
         let access = Access {
             connection: connection.id.clone(),
             auth_method: connection.auth_method.clone(),
             fields: app.app.with_fixed(&connection.fields)?,
             credential,
-            http: HttpClient::new(self.network.clone(), destinations)
-                .within(self.network.rooms.of(project, &connection.owner)),
+            http: HttpClient::new(self.network.clone(), destinations).within(room),
             now: self.now(),
             will_refresh: false,
             tap: None,
