@@ -24,7 +24,7 @@ async fn wait<T, E: ToString>(what: &str, limit: u64, words: &str, attempt: impl
     let margin = seconds((limit / 2).min(6));
     let (under, over) = tokio::join!(
         Box::pin(attempt(seconds(limit) - margin)),
-        timeout(seconds(limit + 20), Box::pin(attempt(FOREVER)))
+        timeout(seconds(limit + limit.min(10) + 4), Box::pin(attempt(FOREVER)))
     );
     assert_eq!(under.err().map(|error| error.to_string()), None, "{what} just under its limit");
     let refusal = over.unwrap_or_else(|_| panic!("{what} has no end")).err().map(|error| error.to_string());

@@ -170,6 +170,8 @@ async fn kills_and_crashes_lose_nothing_that_was_acknowledged_and_repeat_no_writ
         windows.push((began, Instant::now()));
         cluster.kill(kill % 2).await;
     }
+    let (calm_since, refreshes) = (Instant::now(), provider.refreshes());
+    eventually(async || provider.refreshes() >= refreshes + 20).await;
     is_over.store(true, SeqCst);
     join_all(workers).await.into_iter().for_each(Result::unwrap);
 
@@ -222,6 +224,10 @@ async fn kills_and_crashes_lose_nothing_that_was_acknowledged_and_repeat_no_writ
     assert!(
         connections.iter().all(|own| own.status != ConnectionStatus::Revoking
             && own.provider_revocation != Some(ProviderRevocation::Failed))
+    );
+    assert!(
+        uses.lock().unwrap().values().all(|uses| uses.len() == 1 || uses[0] < calm_since),
+        "a token was used twice after the last kill"
     );
     // For each token that was used twice, how far its first use was from a kill.
     let distance = |at: Instant| {
