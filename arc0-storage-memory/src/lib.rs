@@ -30,7 +30,6 @@ struct Data {
     records: RwLock<Records>,
     /// By project, then by id.
     audit: Mutex<HashMap<String, BTreeMap<String, AuditEntry>>>,
-
     counters: Mutex<Counters>,
 }
 

@@ -131,7 +131,8 @@ impl Builder {
         self
     }
 
-    /// The policy of every project. A project's own can only tighten it.
+    /// The policy of every project. A project's own can only tighten it, but see
+    /// [`let_projects_allow_destructive`](Self::let_projects_allow_destructive).
     pub fn policy(mut self, policy: Policy) -> Self {
         self.policy = policy;
         self

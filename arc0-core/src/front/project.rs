@@ -145,7 +145,8 @@ impl Project {
         self.change("manageConnections", |settings| settings.manage_connections = Some(enabled)).await
     }
 
-    /// Sets the project's own policy. It can only tighten the builder's. A typo is refused with its place.
+    /// Sets the project's own policy. It can only tighten the builder's, but see
+    /// [`let_projects_allow_destructive`](crate::Builder::let_projects_allow_destructive). A typo is refused with its place.
     pub async fn set_policy(&self, policy: Policy) -> Result<()> {
         self.arc0.engine().check_policy(&self.id()?, &self.settings().await?, &policy).await?;
         self.change("policy", |settings| settings.policy = Some(policy.clone())).await

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::{Approver, Decision, Policy, Rule, condition::Facts};
 use crate::types::action::{Arguments, Effect};
 
-/// The policies over one project: the builder's, and the project's own, which can only tighten it.
+/// The policies over one project: the builder's, and the project's own, which can't loosen the builder's rules.
 #[derive(Clone, Copy)]
 pub(crate) struct Policies<'a> {
     pub(crate) host: &'a Policy,

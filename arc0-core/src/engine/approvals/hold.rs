@@ -171,7 +171,6 @@ impl Engine {
             contents: self.seal_json::<Approval>(project, id.as_str(), &contents, &mut change).await?,
             id: id.clone(),
             caller: admitted.caller.clone(),
-
             call: self.held_call(admitted, call),
             entry: call.target.entry.name.clone(),
             definition: call.target.definition(),

@@ -36,7 +36,6 @@ const PENDING: &str = "pending";
 pub(crate) struct Approval {
     pub(super) id: ApprovalId,
     caller: Caller,
-
     pub(super) call: HeldCall,
     /// The action's name in its catalog.
     pub(super) entry: String,

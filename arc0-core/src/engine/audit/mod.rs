@@ -27,7 +27,7 @@ keyword_enum! {
         Started = "started",
         Ok = "ok",
         Refused = "refused",
-Held = "held",
+        Held = "held",
         Failed = "failed",
         Unknown = "unknown",
     }
