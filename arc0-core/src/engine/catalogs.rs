@@ -19,12 +19,13 @@ use crate::{
     types::{
         error::{Error, ErrorCode, Result},
         ids::{AppId, ProjectId},
+        json,
         listing::{self, Listing},
         token::Digest,
     },
 };
 
-/// Counted as stored. Compiled, a catalog takes several times that.
+/// Counted as stored, and as 8 bytes a value at least. Compiled, a catalog takes several times that.
 const CACHE_BYTES: u32 = 64 << 20;
 const FRESH_FOR: Duration = Duration::from_secs(300);
 /// One slow server mustn't hold up a search of all the others.
@@ -226,7 +227,8 @@ impl Engine {
         let loading = async {
             let (text, app) = (self.listing_text(project, holder, listing).await?, app.app.clone());
             let compile = move || {
-                Ok((Arc::new(Catalog::new(&app, Listing::actions(&text).map_err(unreadable)?)?), text.len() as u32))
+                let bytes = text.len().max(8 * json::count_values(text.as_bytes()));
+                Ok((Arc::new(Catalog::new(&app, Listing::actions(&text).map_err(unreadable)?)?), bytes as u32))
             };
             tokio::task::spawn_blocking(compile).await.map_err(unreadable)?
         };

@@ -3,7 +3,7 @@
 use rmcp::model::{
     CallToolRequestParams, ElicitRequest, ElicitRequestParams, InputRequest, InputRequiredResult, ProtocolVersion,
 };
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::handler::Asking;
 use crate::{
@@ -50,7 +50,7 @@ pub(super) fn request(admitted: &Admitted, result: &Result<Output>) -> Option<In
 
 /// The result of the first round, if this is the second of a call that made a link.
 pub(super) fn earlier_link(call: &CallToolRequestParams) -> Option<Output> {
-    let state: Value = serde_json::from_str(call.request_state.as_ref()?).ok()?;
+    let state = crate::types::json::parse(call.request_state.as_ref()?)?;
     let (url, expires_at) = (state.pointer("/link/url")?, state.pointer("/link/expiresAt")?);
     let answer = call.input_responses.as_ref().and_then(|answers| answers.get(INPUT)?.get("action")?.as_str());
     let note = match answer {

@@ -30,7 +30,7 @@ use crate::{
         error::ErrorCode,
         token::{Token, TokenKind},
     },
-    wire::{Guard, Guidance, Known, Rejection, cors, presented_key, read_body},
+    wire::{Guard, Guidance, Known, Rejection, cors, presented_key, read_json_body},
 };
 
 const KEYS: &[TokenKind] = &[TokenKind::RuntimeKey, TokenKind::PersonalToken, TokenKind::ServiceCredential];
@@ -109,7 +109,7 @@ impl McpDoor {
             );
         }
         // The body comes first, or a slow one could carry a call past its key's revocation.
-        let body = read_body(body, self.engine.limits.request_bytes).await?;
+        let body = read_json_body(body, &self.engine.limits).await?;
         if !batch::is_batch(&body) {
             return self.admit(&token, user, &parts.headers, body).await;
         }

@@ -11,7 +11,7 @@ use time::{OffsetDateTime, format_description::well_known::Rfc2822};
 use url::{Url, form_urlencoded};
 
 use super::{NetError, confine};
-use crate::types::text::quoted;
+use crate::types::{json, text::quoted};
 
 const FORM: &str = "application/x-www-form-urlencoded";
 const LONGEST_RETRY_AFTER: f64 = 86_400.0;
@@ -157,9 +157,9 @@ impl Response {
         named.unwrap_or(UTF_8).decode(&self.body).0
     }
 
-    /// The body as JSON, if it is that.
+    /// The body as JSON, if it is that and has at most a million values.
     pub fn json(&self) -> Option<Value> {
-        serde_json::from_str(&self.text()).ok()
+        json::parse(&self.text())
     }
 
     /// The wait that `Retry-After` asks for, in seconds or as a date, up to a day.

@@ -11,12 +11,13 @@ use crate::{
     net::Response,
     types::{
         app::{Account, FieldValues},
-        json::{at, text_at},
+        json::{self, at, text_at},
         oauth::{ACCESS_TOKEN, OAuth, REFRESH_TOKEN, split_scopes},
     },
 };
 
 const MAX_TOKEN_BYTES: usize = 32 << 10;
+const MAX_FORM_FIELDS: usize = 1_000;
 const MAX_LIFETIME_SECONDS: f64 = 10.0 * 366.0 * 86_400.0;
 const ERROR_CODES: [&str; 5] = ["error", "error.code", "error.status", "status", "code"];
 
@@ -35,9 +36,12 @@ pub(crate) struct Tokens {
 /// JSON, or a form as GitHub and other old servers send.
 pub(crate) fn parse(body: &str) -> Value {
     let form = || {
-        url::form_urlencoded::parse(body.trim().as_bytes()).map(|(name, value)| (name, Value::from(value))).collect()
+        url::form_urlencoded::parse(body.trim().as_bytes())
+            .take(MAX_FORM_FIELDS)
+            .map(|(name, value)| (name, Value::from(value)))
+            .collect()
     };
-    serde_json::from_str(body).unwrap_or_else(|_| form())
+    json::parse(body).unwrap_or_else(form)
 }
 
 impl Tokens {
@@ -93,9 +97,8 @@ pub(crate) fn error_text(reply: &Value) -> String {
 /// The token came straight from the token endpoint, so OpenID Connect Core 3.1.3.7 lets TLS stand in
 /// for its signature.
 fn identity(id_token: &str, client_id: &str) -> Option<Account> {
-    let claims: Value =
-        serde_json::from_slice(&BASE64_URL_SAFE_NO_PAD.decode(id_token.split('.').nth(1)?.trim_end_matches('=')).ok()?)
-            .ok()?;
+    let claims = BASE64_URL_SAFE_NO_PAD.decode(id_token.split('.').nth(1)?.trim_end_matches('=')).ok()?;
+    let claims = json::parse(str::from_utf8(&claims).ok()?)?;
     let audience = claims.get("aud")?;
     let is_ours =
         audience == client_id || audience.as_array().is_some_and(|all| all.iter().any(|one| one == client_id));

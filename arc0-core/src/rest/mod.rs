@@ -24,7 +24,7 @@ use crate::{
         output::{Content, Output},
         token::TokenKind,
     },
-    wire::{Known, Rejection, json_reply, presented_key, read_body},
+    wire::{Known, Rejection, json_reply, presented_key, read_json_body},
 };
 
 const KEYS: &[TokenKind] = &[TokenKind::ServiceCredential, TokenKind::RuntimeKey];
@@ -51,7 +51,7 @@ impl RestDoor {
         let (parts, body) = request.into_parts();
         let token = presented_key(&parts.headers, KEYS)?;
         // The body comes first, or a slow one could carry a call past its key's revocation.
-        let body = read_body(body, self.engine.limits.request_bytes).await?;
+        let body = read_json_body(body, &self.engine.limits).await?;
         let admitted = self.engine.admit_key(&token, None, Purpose::Call(Some(&name))).await?;
         let arguments = match body.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&body).trim_ascii() {
             b"" => Ok(Value::Null),

@@ -11,7 +11,8 @@ use super::error::{Error, Result};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Limits {
-    /// The largest request body over MCP or REST. Default 4 MiB.
+    /// The largest request body over MCP or REST. Default 4 MiB. It may hold 250,000 JSON values, or more in
+    /// proportion if this is raised.
     pub request_bytes: usize,
     /// How much text a result holds before it is cut. Default 60,000, which fits the 25,000 tokens
     /// that Claude Code accepts. From 1,000 to 4 MiB.

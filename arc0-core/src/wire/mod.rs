@@ -20,9 +20,12 @@ pub(crate) use self::{
 };
 use crate::types::{
     error::{Error, ErrorCode},
+    json,
+    limits::Limits,
     token::{Token, TokenKind},
 };
 
+const VALUES_A_MEBIBYTE: usize = 62_500;
 const BODY_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// A refusal as an HTTP reply, with the body that agents get everywhere.
@@ -41,6 +44,17 @@ pub(crate) fn presented_key(headers: &HeaderMap, kinds: &[TokenKind]) -> Result<
             "Send an arc0 key for this endpoint as `Authorization: Bearer …`, or in an `api-key` header.",
         )
     })
+}
+
+/// The body of an MCP or REST request, which is safe to parse.
+pub(crate) async fn read_json_body(body: Body, limits: &Limits) -> Result<Bytes, Rejection> {
+    let body = read_body(body, limits.request_bytes).await?;
+    let most = (limits.request_bytes >> 20).max(4).saturating_mul(VALUES_A_MEBIBYTE);
+    if json::has_more_values(&body, most) {
+        let message = format!("The request has more than {most} JSON values. An object counts as ten.");
+        return Err(Rejection(StatusCode::PAYLOAD_TOO_LARGE, Error::new(ErrorCode::LimitExceeded, message)));
+    }
+    Ok(body)
 }
 
 pub(crate) async fn read_body(body: Body, limit: usize) -> Result<Bytes, Rejection> {

@@ -45,6 +45,16 @@ async fn apps() {
         add(document(one(String::new()), &format!(r#","x":{}"#, nested(depth)))).await
     })
     .await;
+    bound("its values", 7_990_000, 100_000_000, "8 million", async |count| {
+        add(document(one(String::new()), &format!(r#","x":{}"#, dense(count)))).await
+    })
+    .await;
+    let yaml = |rest: String| add(format!("openapi: 3.0.3\npaths: {{ /a: {{ get: {{}} }} }}\nx: {rest}"));
+    bound("its values in YAML", 7_000_000, 9_000_000, "8 million", async |count| yaml(dense(count)).await).await;
+    bound("its marks", 3_490_000, 30_000_000, "3.5 million", async |count| {
+        yaml(format!("[{}]", "0,".repeat(count))).await
+    })
+    .await;
     bound("operations", 19_990, 200_000, "20,000", async |count| {
         add(document(
             names(count).iter().map(|name| format!(r#""/{name}":{{"get":{{}}}}"#)).collect::<Vec<_>>().join(","),

@@ -36,6 +36,11 @@ fn names(count: usize) -> Vec<String> {
     (0..count).map(|number| format!("n{number}")).collect()
 }
 
+/// JSON that counts as this many values, of the kind that takes the most memory for its size.
+fn dense(values: usize) -> String {
+    format!("[{}0]", r#"{"":0},"#.repeat(values / 11))
+}
+
 fn nested(depth: usize) -> String {
     format!("{}{}", "[".repeat(depth), "]".repeat(depth))
 }

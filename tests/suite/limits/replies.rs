@@ -93,7 +93,7 @@ async fn oauth_servers() {
 #[ignore = "takes large inputs: tests/real/capped"]
 async fn mcp_servers() {
     let answering = |method: &'static str, result: Value| mcp_server(method, move |_| result.clone());
-    bound("tools", 5_000, 100_000, "5,000 tools", async |count| {
+    bound("tools", 5_000, 80_000, "5,000 tools", async |count| {
         let tools: Vec<Value> = names(count).iter().map(|name| json!({ "name": name })).collect();
         answering("tools/list", json!({ "tools": tools })).await
     })
@@ -116,6 +116,28 @@ async fn mcp_servers() {
             .await
             .unwrap();
         uncut(world.call("wiki_get_note", json!({})).await)
+    })
+    .await;
+    for (media, before) in [("application/json", ""), ("text/event-stream", "data: ")] {
+        bound("a result's values", 999_000, 13_000_000, "a million values", async |count| {
+            let world = answering("", Value::Null).await.unwrap();
+            world.upstream.answer(move |seen| {
+                let (id, values) = (&seen.json()["id"], dense(count));
+                ([("content-type", media)], format!("{before}{{\"id\":{id},\"result\":{{\"x\":{values}}}}}\n\n"))
+            });
+            world.call("wiki_get_note", json!({})).await
+        })
+        .await;
+    }
+    bound("a list's values", 9, 60, "a million values", async |pages| {
+        let page = move |seen: &Seen| {
+            let next =
+                seen.json()["params"]["cursor"].as_str().map_or(1, |cursor| cursor.parse::<usize>().unwrap() + 1);
+            let schema = json!({ "default": dense(110_000).parse::<Value>().unwrap() });
+            let tool = json!({ "name": format!("n{next}"), "inputSchema": schema });
+            json!({ "tools": [tool], "nextCursor": (next < pages).then(|| next.to_string()) })
+        };
+        mcp_server("tools/list", page).await
     })
     .await;
     bound("OAuth metadata", (256 << 10) - 1_000, 64 << 20, "256 KiB", async |size| {

@@ -39,7 +39,7 @@ async fn requests() {
         )
     };
     bound("a request", (4 << 20) - 200, 64 << 20, "413", async |size| post(call("{}") + &" ".repeat(size)).await).await;
-    bound("nesting", 120, 1_000_000, "recursion", async |depth| {
+    bound("nesting", 120, 200_000, "recursion", async |depth| {
         post(call(&format!(r#"{{"a":{}}}"#, nested(depth)))).await
     })
     .await;
@@ -49,8 +49,16 @@ async fn requests() {
         post_to_rest(arguments("1") + &" ".repeat(size)).await
     })
     .await;
-    bound("its nesting", 120, 1_000_000, "recursion", async |depth| post_to_rest(arguments(&nested(depth))).await)
+    bound("its nesting", 120, 200_000, "recursion", async |depth| post_to_rest(arguments(&nested(depth))).await)
         .await;
+    bound("values", 249_000, 6_000_000, "250000 JSON values", async |count| {
+        post(call(&format!(r#"{{"a":{}}}"#, dense(count)))).await
+    })
+    .await;
+    bound("values over REST", 249_000, 6_000_000, "250000 JSON values", async |count| {
+        post_to_rest(arguments(&dense(count))).await
+    })
+    .await;
     bound("a batch", 20, 50_000, "20", async |count| {
         post(format!("[{}]", vec![r#"{"jsonrpc":"2.0","id":1,"method":"tools/list"}"#; count].join(","))).await
     })

@@ -128,7 +128,7 @@ pub(crate) fn readings(arguments: &Arguments) -> Result<Vec<Arguments>, Provider
 
 /// Some clients send an object as JSON text.
 fn unquoted(body: Value) -> Value {
-    let parsed = body.as_str().and_then(|text| serde_json::from_str::<Value>(text).ok());
+    let parsed = body.as_str().and_then(crate::types::json::parse);
     parsed.filter(|parsed| parsed.is_object() || parsed.is_array()).unwrap_or(body)
 }
 

@@ -19,7 +19,12 @@ use super::definition::server::McpServer;
 use crate::{
     net::Request,
     provider::{ACCESS_TOKEN, Access, Account, Action, App, Arguments, AuthMethod, Provider, ProviderError},
-    types::{error::Result, output::Output, token::Digest},
+    types::{
+        error::Result,
+        json::{MAX_VALUES, count_values},
+        output::Output,
+        token::Digest,
+    },
 };
 
 const MAX_PAGES: usize = 64;
@@ -116,15 +121,16 @@ impl Provider for McpApp {
     }
 
     async fn list_actions(&self, access: &Access) -> Result<Vec<Action>, ProviderError> {
-        let (mut actions, mut params, mut bytes) = (std::collections::BTreeMap::new(), json!({}), 0);
+        let (mut actions, mut params, mut bytes, mut values) = (std::collections::BTreeMap::new(), json!({}), 0, 0);
         for _ in 0..MAX_PAGES {
             let page = self.request(access, "tools/list", params, &[]).await?;
             let tools = page.get("tools").and_then(Value::as_array).into_iter().flatten();
             actions.extend(
                 tools.filter_map(|tool| tools::action(&self.app, tool)).map(|action| (action.name.clone(), action)),
             );
-            bytes += page.to_string().len();
-            if actions.len() > MAX_TOOLS || bytes > crate::net::MAX_REPLY_BYTES {
+            let text = page.to_string();
+            (bytes, values) = (bytes + text.len(), values + count_values(text.as_bytes()));
+            if actions.len() > MAX_TOOLS || bytes > crate::net::MAX_REPLY_BYTES || values > MAX_VALUES {
                 break;
             }
             match page.get("nextCursor").and_then(Value::as_str).filter(|cursor| !cursor.is_empty()) {
@@ -132,7 +138,7 @@ impl Provider for McpApp {
                 None => return Ok(actions.into_values().collect()),
             }
         }
-        Err(ProviderError::failed("the server's list of tools passes 5,000 tools, 64 pages or 8 MiB"))
+        Err(ProviderError::failed("the server's list of tools passes 5,000 tools, 64 pages, 8 MiB or a million values"))
     }
 
     async fn execute(&self, access: &Access, action: &Action, arguments: Arguments) -> Result<Output, ProviderError> {

@@ -15,7 +15,7 @@ use crate::{
     net::{HttpClient, Incoming, MAX_REPLY_BYTES, NetError, Request, Response},
     provider::ProviderError,
     providers::http::check_status,
-    types::json::text_at,
+    types::json::{MAX_VALUES, has_more_values, text_at},
 };
 
 const MODERN: &str = "2026-07-28";
@@ -157,7 +157,7 @@ impl Wire<'_> {
     }
 
     fn plain_reply(&self, session: &Session, response: &Response) -> Result<Value, Fault> {
-        if response.cut {
+        if response.cut || has_more_values(&response.body, MAX_VALUES) {
             return Err(too_large().into());
         }
         let reply = response.json().unwrap_or_default();
@@ -197,8 +197,11 @@ impl Wire<'_> {
         });
         let mut events = pin!(SseStream::from_bytes_stream(chunks));
         while let Some(event) = events.next().await {
-            let event = event.map_err(|error| ProviderError::Interrupted(error.to_string()))?;
-            let message: Value = event.data.and_then(|data| serde_json::from_str(&data).ok()).unwrap_or_default();
+            let data = event.map_err(|error| ProviderError::Interrupted(error.to_string()))?.data.unwrap_or_default();
+            if has_more_values(data.as_bytes(), MAX_VALUES) {
+                return Err(too_large().into());
+            }
+            let message: Value = serde_json::from_str(&data).unwrap_or_default();
             let answer = match (message.get("id"), message.get("method")) {
                 (Some(own), None) if own == id => return Ok(message),
                 (Some(asked), Some(method)) if method == "ping" => {
@@ -221,7 +224,7 @@ fn client_info() -> Value {
 }
 
 fn too_large() -> ProviderError {
-    ProviderError::Interrupted("the server's reply is larger than 8 MiB".into())
+    ProviderError::Interrupted("the server's reply passes 8 MiB or a million values".into())
 }
 
 fn header_value(text: &str) -> String {

@@ -9,6 +9,7 @@ use crate::{
     providers::definition::inspect::other_kind,
     types::{
         error::{Error, ErrorCode, Result},
+        json::{VALUES_IN_AN_OBJECT, has_more_values},
         text::one_line,
     },
 };
@@ -17,7 +18,11 @@ use crate::{
 const MAX_OPEN_BRACKETS: usize = 2_000;
 /// What aliases may add to a document's own size, in bytes.
 const ALIAS_ALLOWANCE: usize = 8 << 20;
+/// Vendors' documents have up to 120,000 values a MiB, and 55,000 of the marks that can start one in YAML.
+const MAX_VALUES: usize = 8_000_000;
+const MAX_MARKS: usize = 3_500_000;
 const BOMB: &str = "repetition limit exceeded";
+const DENSE: &str = "The document has too many values: the limit is 8 million, and an object counts as ten.";
 
 pub(super) fn tree(bytes: &[u8]) -> Result<Value> {
     let text = encoding_rs::UTF_8.decode(bytes).0;
@@ -30,14 +35,22 @@ pub(super) fn tree(bytes: &[u8]) -> Result<Value> {
                 "This is an HTML page or XML, not an OpenAPI document. Give the JSON or YAML file itself.".into(),
             ));
         }
+        Some('{') if has_more_values(text.as_bytes(), MAX_VALUES) => Err(DENSE.into()),
         Some('{') => serde_json::from_str(&text).map_err(|error| format!("JSON: {error}")),
         _ if opens_too_many_brackets(&text) => return Err(too_deep()),
-        _ => Tree { room: &Cell::new(2 * text.len() + ALIAS_ALLOWANCE) }
+        // The YAML reader holds all of a document's events before it hands over the first.
+        _ if text.bytes().filter(|byte| b"-:?,[{".contains(byte)).count() > MAX_MARKS => {
+            let message =
+                "The document has too many values for YAML: the limit is 3.5 million of the marks -:?,[{ in all.";
+            return Err(Error::new(ErrorCode::LimitExceeded, message));
+        }
+        _ => Tree { bytes: &Cell::new(2 * text.len() + ALIAS_ALLOWANCE), values: &Cell::new(MAX_VALUES) }
             .deserialize(yaml_serde::Deserializer::from_str(&text))
             .map_err(|error| format!("YAML: {error}")),
     };
     parsed.map_err(|fault| match fault {
         _ if fault.contains("recursion limit exceeded") => too_deep(),
+        _ if fault.contains(DENSE) => Error::new(ErrorCode::LimitExceeded, DENSE),
         _ if fault.contains(BOMB) => {
             Error::new(ErrorCode::LimitExceeded, "The document's YAML aliases expand to many times its size.")
         }
@@ -57,12 +70,14 @@ fn opens_too_many_brackets(text: &str) -> bool {
 /// Takes what JSON lacks: keys that aren't strings, huge integers, tags and merge keys.
 #[derive(Clone, Copy)]
 struct Tree<'a> {
-    room: &'a Cell<usize>,
+    bytes: &'a Cell<usize>,
+    values: &'a Cell<usize>,
 }
 
 impl Tree<'_> {
-    fn spend<E: de::Error>(self, bytes: usize) -> Result<(), E> {
-        self.room.set(self.room.get().checked_sub(bytes).ok_or_else(|| E::custom(BOMB))?);
+    fn spend<E: de::Error>(self, bytes: usize, values: usize) -> Result<(), E> {
+        self.bytes.set(self.bytes.get().checked_sub(bytes).ok_or_else(|| E::custom(BOMB))?);
+        self.values.set(self.values.get().checked_sub(values).ok_or_else(|| E::custom(DENSE))?);
         Ok(())
     }
 }
@@ -71,7 +86,7 @@ impl<'de> DeserializeSeed<'de> for Tree<'_> {
     type Value = Value;
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
-        self.spend(4)?;
+        self.spend(4, 1)?;
         deserializer.deserialize_any(self)
     }
 }
@@ -101,7 +116,7 @@ impl<'de> Visitor<'de> for Tree<'_> {
     }
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<Value, E> {
-        self.spend(text.len()).map(|()| text.into())
+        self.spend(text.len(), 0).map(|()| text.into())
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Value, A::Error> {
@@ -109,6 +124,7 @@ impl<'de> Visitor<'de> for Tree<'_> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Value, A::Error> {
+        self.spend(0, VALUES_IN_AN_OBJECT - 1)?;
         let (mut fields, mut merged) = (Map::new(), Vec::new());
         while let Some(entry) = entries.next_entry_seed(self, self)? {
             match entry {
