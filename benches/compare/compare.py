@@ -6,7 +6,7 @@ import socket
 import sys
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -167,11 +167,11 @@ def crowd(lab: Lab) -> None:
     print(f"10,000 users make {running.result().rate:.0f} calls a second to Stripe's app. MiB at each minute: {', '.join(sizes)}")
 
 
-def neighbours(lab: Lab) -> None:
-    """One user sends 256 calls and then ten a second, the default limit, to a provider that misbehaves."""
-    for name, id in [("behaves", 0), ("hangs", -1), ("drips", -2), ("never stops", -3)]:
+def beside(item: int) -> Figures:
+    """Others' calls while one user asks for `item` 256 times and then ten times a second, the default limit."""
+    with Lab() as lab:
         server, requests = called(lab.arc0_serve([lab.api(10)], USERS))
-        request = mcp(server.keys[0], "tools/call", {"name": "shop_get_item_0", "arguments": {"id": id}}, "")["sent"].encode()
+        request = mcp(server.keys[0], "tools/call", {"name": "shop_get_item_0", "arguments": {"id": item}}, "")["sent"].encode()
         load(lab, server, requests, 32, 1)
         with ThreadPoolExecutor() as pool, ExitStack() as sockets:
             others, burst = pool.submit(load, lab, server, requests[1:], 32, 20, 500), 256
@@ -179,8 +179,17 @@ def neighbours(lab: Lab) -> None:
                 for _ in range(burst):
                     sockets.enter_context(socket.create_connection(("127.0.0.1", server.port))).sendall(request)
                 burst = 1
-        figures = others.result()
-        print(f"Beside a provider that {name}: p50 {figures.p50:.1f} ms, p99 {figures.p99:.1f} ms, a peak of {server.mebibytes('VmHWM'):.0f} MiB", flush=True)
+        return replace(others.result(), mebibytes=server.mebibytes("VmHWM"))
+
+
+def neighbours(_: Lab) -> None:
+    """For each way to misbehave, the round with the median p99."""
+    items = {"behaves": 0, "hangs": -1, "drips": -2, "never stops": -3}
+    rounds = [{name: beside(item) for name, item in items.items()} for _ in range(ROUNDS)]
+    for name in items:
+        ranked = sorted((each[name] for each in rounds), key=lambda figures: figures.p99)
+        own, spread = ranked[ROUNDS // 2], f"{ranked[0].p99:.1f} to {ranked[-1].p99:.1f}"
+        print(f"Beside a provider that {name}: p50 {own.p50:.1f} ms, p99 {own.p99:.1f} ms ({spread}), a peak of {own.mebibytes:.0f} MiB", flush=True)
 
 
 PARTS = {"calls": calls, "allocator": allocator, "stores": stores, "list": listing, "search": search, "loading": loading, "scale": scale, "neighbours": neighbours, "crowd": crowd}

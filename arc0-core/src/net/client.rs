@@ -7,11 +7,14 @@ use url::Url;
 use super::{
     NetError, Network, Request, Response, Room, confine,
     network::{NoPublicAddress, not_public},
+    room::SMALL_BYTES,
 };
 use crate::types::app::Destination;
 
 /// How much of a reply is read, after decompression.
 pub const MAX_REPLY_BYTES: usize = 8 << 20;
+/// Above the most that hyper reads at once.
+const LARGEST_CHUNK: usize = 512 << 10;
 const MAX_REDIRECTS: usize = 5;
 const MAX_URL_BYTES: usize = 32 << 10;
 
@@ -135,6 +138,10 @@ impl Incoming {
             && let Some(chunk) = self.chunk().await?
         {
             self.room.make_for(body.len()).await;
+            if body.len() > SMALL_BYTES && body.capacity() < max_bytes {
+                // Each doubling would copy megabytes while other calls wait for the thread.
+                body.reserve_exact(max_bytes + LARGEST_CHUNK - body.len());
+            }
             body.extend_from_slice(&chunk);
         }
         let cut = body.len() > max_bytes;

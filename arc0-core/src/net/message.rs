@@ -157,6 +157,16 @@ impl Response {
         named.unwrap_or(UTF_8).decode(&self.body).0
     }
 
+    /// As [`text`](Self::text), but with no copy of a body that is UTF-8 already.
+    pub(crate) fn into_text(self) -> String {
+        match self.text() {
+            Cow::Borrowed(text) if text.len() == self.body.len() => {
+                String::from_utf8(self.body.into()).unwrap_or_default()
+            }
+            text => text.into_owned(),
+        }
+    }
+
     /// The body as JSON, if it is that and has at most a million values.
     pub fn json(&self) -> Option<Value> {
         json::parse(&self.text())

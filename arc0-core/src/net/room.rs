@@ -12,7 +12,7 @@ use tokio::{
 
 use crate::{connection::Owner, types::ids::ProjectId};
 
-const SMALL_BYTES: usize = 256 << 10;
+pub(super) const SMALL_BYTES: usize = 256 << 10;
 const OWNERS_PLACES: usize = 16;
 const SERVERS_PLACES: usize = 8;
 const BYTES_A_MILLISECOND: usize = 32 << 10;

@@ -49,8 +49,7 @@ async fn requests() {
         post_to_rest(arguments("1") + &" ".repeat(size)).await
     })
     .await;
-    bound("its nesting", 120, 200_000, "recursion", async |depth| post_to_rest(arguments(&nested(depth))).await)
-        .await;
+    bound("its nesting", 120, 200_000, "recursion", async |depth| post_to_rest(arguments(&nested(depth))).await).await;
     bound("values", 249_000, 6_000_000, "250000 JSON values", async |count| {
         post(call(&format!(r#"{{"a":{}}}"#, dense(count)))).await
     })

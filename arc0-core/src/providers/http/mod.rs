@@ -213,7 +213,7 @@ impl Provider for HttpApp {
             own_headers.try_fold(self.sign(access, request)?, |request, (name, value)| request.header(name, value))?;
         let response = access.send_action(request).await?;
         match trouble::check(&response, &self.errors, &self.rate_limit, access.now()) {
-            Ok(()) => Ok(reply::output(&url, &response, operation.map(|operation| &operation.shape))),
+            Ok(()) => Ok(reply::output(&url, response, operation.map(|operation| &operation.shape))),
             Err(ProviderError::Rejected(message)) if !access.will_refresh && !self.key_is_dead(access).await => {
                 Err(ProviderError::Failed { status: Some(response.status.as_u16()), message })
             }

@@ -69,19 +69,20 @@ impl Selection {
     }
 }
 
-pub(in crate::providers) fn output(url: &Url, response: &Response, shape: Option<&Shape>) -> Output {
-    let first = match shape.and_then(|shape| shape.apply(response)) {
+pub(in crate::providers) fn output(url: &Url, response: Response, shape: Option<&Shape>) -> Output {
+    let cut = response.cut;
+    let more = next_page(url, &response)
+        .map(|query| Content::Text(format!("[There are more results. The next page's query is: {query}]")));
+    let first = match shape.and_then(|shape| shape.apply(&response)) {
         Some(shaped) => Content::Text(shaped.to_string()),
         None if response.body.is_empty() => Content::Text(json!({ "status": response.status.as_u16() }).to_string()),
         None => content(url, response),
     };
-    let more = next_page(url, response)
-        .map(|query| Content::Text(format!("[There are more results. The next page's query is: {query}]")));
-    Output { cut: response.cut, ..Output::new(std::iter::once(first).chain(more)) }
+    Output { cut, ..Output::new(std::iter::once(first).chain(more)) }
 }
 
 /// JSON stays the text that it came as, so that no number loses a digit.
-fn content(url: &Url, response: &Response) -> Content {
+fn content(url: &Url, response: Response) -> Content {
     let media = response.media_type().unwrap_or(mime::APPLICATION_OCTET_STREAM);
     let is_textual = [Some(media.type_()), Some(media.subtype()), media.suffix()]
         .into_iter()
@@ -89,10 +90,10 @@ fn content(url: &Url, response: &Response) -> Content {
         .any(|part| matches!(part.as_str(), "text" | "json" | "xml"));
     let blob = || Blob { mime_type: media.essence_str().to_owned(), base64: BASE64_STANDARD.encode(&response.body) };
     match media.type_() {
-        _ if is_textual => Content::Text(response.text().into_owned()),
+        _ if is_textual => Content::Text(response.into_text()),
         mime::IMAGE => Content::Image(blob()),
         mime::AUDIO => Content::Audio(blob()),
-        _ if str::from_utf8(&response.body).is_ok() => Content::Text(response.text().into_owned()),
+        _ if str::from_utf8(&response.body).is_ok() => Content::Text(response.into_text()),
         _ => Content::File { uri: url[..url::Position::AfterPath].to_owned(), blob: blob() },
     }
 }

@@ -68,7 +68,7 @@ impl Provider for OpenApiApp {
         let url = request.url().clone();
         let response = access.send_action(keys.sign(request, access, &cookies)?).await?;
         match check_status(&response, access.now()) {
-            Ok(()) => Ok(reply::output(&url, &response, None)),
+            Ok(()) => Ok(reply::output(&url, response, None)),
             Err(ProviderError::Rejected(message))
                 if keys.keys.is_empty() || !matches!(self.key_is_dead(access, keys).await, Ok(true)) =>
             {
