@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 
-/// How much of a provider's JSON is parsed, by [`count_values`]. An ordinary reply of 8 MiB has fewer.
+/// How much of a provider's JSON is parsed, by [`count_values`]. That many can take 80 MB.
 pub(crate) const MAX_VALUES: usize = 1_000_000;
+pub(crate) const MAX_REQUEST_VALUES: usize = 250_000;
 /// Parsed, an object takes this many times the memory of another value.
 pub(crate) const VALUES_IN_AN_OBJECT: usize = 10;
 

@@ -89,9 +89,9 @@ impl Output {
         Self { content: vec![Content::Text(value.to_string())], structured: Some(value), ..Self::default() }
     }
 
-    /// The result as JSON, unless it is something else or was cut.
+    /// The result as JSON, unless it is something else, was cut, or has over a million values.
     pub fn json(&self) -> Option<Value> {
-        self.structured.clone().or_else(|| serde_json::from_str(self.texts().next()?).ok())
+        self.structured.clone().or_else(|| super::json::parse(self.texts().next()?))
     }
 
     /// The text parts, one a line.

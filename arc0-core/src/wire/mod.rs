@@ -25,7 +25,7 @@ use crate::types::{
     token::{Token, TokenKind},
 };
 
-const VALUES_A_MEBIBYTE: usize = 62_500;
+const VALUES_A_MEBIBYTE: usize = json::MAX_REQUEST_VALUES / 4;
 const BODY_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// A refusal as an HTTP reply, with the body that agents get everywhere.

@@ -54,6 +54,20 @@ async fn replies() {
 
 #[tokio::test]
 #[ignore = "takes large inputs: tests/real/capped"]
+async fn a_reply_too_large_to_check_for_an_error_is_not_a_success() {
+    let world = World::new().await;
+    let file = format!("id = 'chat'\nbase_url = '{}'\n[[auth]]\nid = 'none'\n[errors]\nok = 'ok'", world.upstream.url);
+    world.add(NewApp::from_toml(&file).unwrap().trusted()).await.unwrap();
+    world.ann().connect("chat").without_keys().await.unwrap();
+    world.upstream.answer(|seen| format!(r#"{{"ok":true,"x":{}}}"#, dense(seen.uri.path()[1..].parse().unwrap())));
+    bound("a checked reply's values", 999_000, 12_000_000, "a million values", async |count| {
+        world.call("chat__get", json!({ "path": format!("/{count}") })).await
+    })
+    .await;
+}
+
+#[tokio::test]
+#[ignore = "takes large inputs: tests/real/capped"]
 async fn a_stream_of_more_than_the_memory() {
     const PIECE: usize = 1 << 20;
     let world = World::new().await;
@@ -111,7 +125,7 @@ async fn mcp_servers() {
         mcp_server("tools/list", page).await
     })
     .await;
-    bound("a result's parts", 100, 100_000, "cut", async |count| {
+    bound("a result's parts", 100, 80_000, "cut", async |count| {
         let world = answering("tools/call", json!({ "content": vec![json!({ "type": "text", "text": "x" }); count] }))
             .await
             .unwrap();

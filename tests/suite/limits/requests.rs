@@ -58,7 +58,11 @@ async fn requests() {
         post_to_rest(arguments(&dense(count))).await
     })
     .await;
-    bound("a batch", 20, 50_000, "20", async |count| {
+    bound("values in a quoted body", 249_000, 4_000_000, "250000 JSON values", async |count| {
+        world.call("acme__request", json!({ "method": "POST", "path": "/", "body": dense(count) })).await
+    })
+    .await;
+    bound("a batch", 20, 15_000, "20", async |count| {
         post(format!("[{}]", vec![r#"{"jsonrpc":"2.0","id":1,"method":"tools/list"}"#; count].join(","))).await
     })
     .await;

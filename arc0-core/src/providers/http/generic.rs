@@ -13,6 +13,7 @@ use crate::{
     types::{
         action::Effect,
         http::{BodyType, Verb},
+        json::{MAX_REQUEST_VALUES, has_more_values},
     },
 };
 
@@ -68,7 +69,7 @@ pub(super) fn request(access: &Access, action: &Action, arguments: Arguments) ->
     let request = Request::below(verb.method(), access.base_url()?, &call.path)?;
     let request = call.query.iter().fold(request, |request, (name, value)| encode::with_query(request, name, value));
 
-    let body = call.body.map(unquoted);
+    let body = call.body.map(unquoted).transpose()?;
     let in_body =
         body.iter().filter_map(Value::as_object).flatten().any(|(name, _)| name.eq_ignore_ascii_case(METHOD_OVERRIDE));
     if in_body || request.url().query_pairs().any(|(name, _)| name.eq_ignore_ascii_case(METHOD_OVERRIDE)) {
@@ -89,7 +90,8 @@ pub(crate) fn readings(arguments: &Arguments) -> Result<Vec<Arguments>, Provider
         Request::below(http::Method::GET, &"http://base".parse().map_err(|error| invalid(&error))?, &call.path)?;
     let request = call.query.iter().fold(request, |request, (name, value)| encode::with_query(request, name, value));
 
-    if call.body_type == BodyType::Form && call.body.clone().is_some_and(|body| has_bracketed_name(&unquoted(body))) {
+    let body = call.body.map(unquoted).transpose()?;
+    if call.body_type == BodyType::Form && body.as_ref().is_some_and(has_bracketed_name) {
         return Err(ProviderError::InvalidArguments("write a form's field such as `a[b]` as nested objects".into()));
     }
 
@@ -117,7 +119,7 @@ pub(crate) fn readings(arguments: &Arguments) -> Result<Vec<Arguments>, Provider
                 [("method", json!(call.method.unwrap_or(Verb::Get))), ("path", path.into()), ("query", query)]
                     .map(|(name, value)| (name.to_owned(), value)),
             );
-            reading.extend(call.body.clone().map(|body| ("body".to_owned(), unquoted(body))));
+            reading.extend(body.clone().map(|body| ("body".to_owned(), body)));
             if !readings.contains(&reading) {
                 readings.push(reading);
             }
@@ -127,9 +129,13 @@ pub(crate) fn readings(arguments: &Arguments) -> Result<Vec<Arguments>, Provider
 }
 
 /// Some clients send an object as JSON text.
-fn unquoted(body: Value) -> Value {
-    let parsed = body.as_str().and_then(crate::types::json::parse);
-    parsed.filter(|parsed| parsed.is_object() || parsed.is_array()).unwrap_or(body)
+fn unquoted(body: Value) -> Result<Value, ProviderError> {
+    let Some(text) = body.as_str().filter(|text| text.trim_start().starts_with(['{', '['])) else { return Ok(body) };
+    if has_more_values(text.as_bytes(), MAX_REQUEST_VALUES) {
+        let fault = format!("the body has more than {MAX_REQUEST_VALUES} JSON values. An object counts as ten");
+        return Err(ProviderError::InvalidArguments(fault));
+    }
+    Ok(serde_json::from_str(text).unwrap_or(body))
 }
 
 /// It would be sent just as a nested field is, and a rule on that field would not see it.
