@@ -8,9 +8,16 @@ pub(crate) const MAX_REQUEST_VALUES: usize = 250_000;
 /// Parsed, an object takes this many times the memory of another value.
 pub(crate) const VALUES_IN_AN_OBJECT: usize = 10;
 
+pub(crate) struct TooManyValues;
+
 /// `None` if the text is not JSON, or has too many values.
 pub(crate) fn parse(text: &str) -> Option<Value> {
-    serde_json::from_str(Some(text).filter(|text| !has_more_values(text.as_bytes(), MAX_VALUES))?).ok()
+    parse_within(text, MAX_VALUES).ok().flatten()
+}
+
+/// For a caller that must tell the two apart.
+pub(crate) fn parse_within(text: &str, limit: usize) -> Result<Option<Value>, TooManyValues> {
+    if has_more_values(text.as_bytes(), limit) { Err(TooManyValues) } else { Ok(serde_json::from_str(text).ok()) }
 }
 
 /// A text of tiny values grows a hundredfold when it is parsed, so a bound on its bytes is not enough.

@@ -118,8 +118,7 @@ async fn mcp_servers() {
     .await;
     bound("pages", 64, usize::MAX, "64 pages", async |count| {
         let page = move |seen: &Seen| {
-            let next =
-                seen.json()["params"]["cursor"].as_str().map_or(1, |cursor| cursor.parse::<usize>().unwrap() + 1);
+            let next = page_number(seen);
             json!({ "tools": [], "nextCursor": (next < count).then(|| next.to_string()) })
         };
         mcp_server("tools/list", page).await
@@ -145,8 +144,7 @@ async fn mcp_servers() {
     }
     bound("a list's values", 9, 60, "a million values", async |pages| {
         let page = move |seen: &Seen| {
-            let next =
-                seen.json()["params"]["cursor"].as_str().map_or(1, |cursor| cursor.parse::<usize>().unwrap() + 1);
+            let next = page_number(seen);
             let schema = json!({ "default": dense(110_000).parse::<Value>().unwrap() });
             let tool = json!({ "name": format!("n{next}"), "inputSchema": schema });
             json!({ "tools": [tool], "nextCursor": (next < pages).then(|| next.to_string()) })
@@ -160,6 +158,11 @@ async fn mcp_servers() {
         world.add(NewApp::mcp("wiki", format!("{}/mcp", world.upstream.url))).await
     })
     .await;
+}
+
+/// Counted from 1. A cursor is the number of the page before.
+fn page_number(seen: &Seen) -> usize {
+    seen.json()["params"]["cursor"].as_str().map_or(1, |cursor| cursor.parse::<usize>().unwrap() + 1)
 }
 
 /// A world in which Ann has connected a server that answers `method` so.

@@ -13,7 +13,7 @@ use crate::{
     types::{
         action::Effect,
         http::{BodyType, Verb},
-        json::{MAX_REQUEST_VALUES, has_more_values},
+        json::{MAX_REQUEST_VALUES, TooManyValues, parse_within},
     },
 };
 
@@ -131,11 +131,11 @@ pub(crate) fn readings(arguments: &Arguments) -> Result<Vec<Arguments>, Provider
 /// Some clients send an object as JSON text.
 fn unquoted(body: Value) -> Result<Value, ProviderError> {
     let Some(text) = body.as_str().filter(|text| text.trim_start().starts_with(['{', '['])) else { return Ok(body) };
-    if has_more_values(text.as_bytes(), MAX_REQUEST_VALUES) {
+    let parsed = parse_within(text, MAX_REQUEST_VALUES).map_err(|TooManyValues| {
         let fault = format!("the body has more than {MAX_REQUEST_VALUES} JSON values. An object counts as ten");
-        return Err(ProviderError::InvalidArguments(fault));
-    }
-    Ok(serde_json::from_str(text).unwrap_or(body))
+        ProviderError::InvalidArguments(fault)
+    })?;
+    Ok(parsed.unwrap_or(body))
 }
 
 /// It would be sent just as a nested field is, and a rule on that field would not see it.

@@ -44,11 +44,13 @@ pub(super) fn check(
     if status.is_success() && errors.ok.is_none() && errors.present.is_none() {
         return Ok(());
     }
-    if status.is_success() && json::has_more_values(&response.body, json::MAX_VALUES) {
-        let why = "the reply has over a million values, too many to check for an error. Ask for less";
-        return Err(ProviderError::Interrupted(why.into()));
-    }
-    let body = response.json().unwrap_or_default();
+    let body = match json::parse_within(&response.text(), json::MAX_VALUES) {
+        Err(json::TooManyValues) if status.is_success() => {
+            let why = "the reply has over a million values, too many to check for an error. Ask for less";
+            return Err(ProviderError::Interrupted(why.into()));
+        }
+        parsed => parsed.ok().flatten().unwrap_or_default(),
+    };
     let at = |path: &Option<String>| json::at(&body, path.as_ref()?);
     let is_flagged = at(&errors.ok) == Some(&Value::Bool(false))
         || at(&errors.present).is_some_and(|found| found.as_array().is_none_or(|list| !list.is_empty()));

@@ -15,7 +15,7 @@ use crate::{
     net::{HttpClient, Incoming, MAX_REPLY_BYTES, NetError, Request, Response},
     provider::ProviderError,
     providers::http::check_status,
-    types::json::{MAX_VALUES, has_more_values, text_at},
+    types::json::{MAX_VALUES, TooManyValues, parse_within, text_at},
 };
 
 const MODERN: &str = "2026-07-28";
@@ -157,10 +157,10 @@ impl Wire<'_> {
     }
 
     fn plain_reply(&self, session: &Session, response: &Response) -> Result<Value, Fault> {
-        if response.cut || has_more_values(&response.body, MAX_VALUES) {
+        if response.cut {
             return Err(too_large().into());
         }
-        let reply = response.json().unwrap_or_default();
+        let reply = message_in(&response.text())?;
         let Err(error) = check_status(response, self.now) else { return Ok(reply) };
         let challenge = Challenge::parse(response.header("www-authenticate").unwrap_or_default());
         let has_session = session.id.is_some();
@@ -198,10 +198,7 @@ impl Wire<'_> {
         let mut events = pin!(SseStream::from_bytes_stream(chunks));
         while let Some(event) = events.next().await {
             let data = event.map_err(|error| ProviderError::Interrupted(error.to_string()))?.data.unwrap_or_default();
-            if has_more_values(data.as_bytes(), MAX_VALUES) {
-                return Err(too_large().into());
-            }
-            let message: Value = serde_json::from_str(&data).unwrap_or_default();
+            let message = message_in(&data)?;
             let answer = match (message.get("id"), message.get("method")) {
                 (Some(own), None) if own == id => return Ok(message),
                 (Some(asked), Some(method)) if method == "ping" => {
@@ -221,6 +218,11 @@ impl Wire<'_> {
 
 fn client_info() -> Value {
     json!({ "name": "arc0", "version": env!("CARGO_PKG_VERSION") })
+}
+
+/// Null if the text is not JSON.
+fn message_in(text: &str) -> Result<Value, ProviderError> {
+    parse_within(text, MAX_VALUES).map(Option::unwrap_or_default).map_err(|TooManyValues| too_large())
 }
 
 fn too_large() -> ProviderError {
