@@ -23,7 +23,7 @@ pub const MAX_AUDIT_ENTRIES_PER_PROJECT: usize = 100_000;
 pub struct MemoryStorage(Arc<Data>);
 
 /// The total and the expiry, by project and name.
-type Counters = BTreeMap<(String, String), (u64, OffsetDateTime)>;
+type Counters = HashMap<(String, String), (u64, OffsetDateTime)>;
 
 #[derive(Default)]
 struct Data {
@@ -109,7 +109,7 @@ impl Storage for MemoryStorage {
         let mut audit = locked(&self.0.audit);
         Ok(match prune {
             Prune::CountersExpiredBy(now) => {
-                locked(&self.0.counters).extract_if(.., |_, (_, expiry)| *expiry <= *now).take(limit).count()
+                locked(&self.0.counters).extract_if(|_, (_, expiry)| *expiry <= *now).take(limit).count()
             }
             Prune::AuditBefore(time) => {
                 let old = audit.values_mut().flat_map(|log| {

@@ -25,7 +25,7 @@ pub(crate) fn append<'a>(schema: &SchemaName, entries: &'a [AuditEntry]) -> Stat
         .map(|column| statement.bind(entries.iter().map(column).collect::<Vec<_>>(), Type::TEXT_ARRAY))
         .join(", ");
     let times = statement.bind(entries.iter().map(|entry| entry.at).collect::<Vec<_>>(), Type::TIMESTAMPTZ_ARRAY);
-    let details = entries.iter().map(|entry| serde_json::json!(entry.detail).to_string());
+    let details = entries.iter().map(|entry| serde_json::to_string(&entry.detail).unwrap_or_default());
     let details = statement.bind(details.collect::<Vec<_>>(), Type::TEXT_ARRAY);
     statement.sql(format!("SELECT {schema}.arc0_append({texts}, {times}, {details}::json[])"))
 }

@@ -4,7 +4,10 @@
 
 use std::{
     pin::pin,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{
+        Arc, Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
     time::Duration,
 };
 
@@ -20,13 +23,15 @@ type Reply<A> = oneshot::Sender<Result<A, String>>;
 pub(crate) struct Gatherer<Q, A> {
     forming: Mutex<Option<Arc<Group<Q, A>>>>,
     batch_lock: Turn<()>,
+    /// Whether the last group had several members.
+    is_under_load: AtomicBool,
 }
 
 type Group<Q, A> = Mutex<Vec<(Q, Reply<A>)>>;
 
 impl<Q: Send + 'static, A: Send + 'static> Gatherer<Q, A> {
     pub(crate) fn new() -> Arc<Self> {
-        Arc::new(Self { forming: Mutex::default(), batch_lock: Turn::default() })
+        Arc::new(Self { forming: Mutex::default(), batch_lock: Turn::default(), is_under_load: false.into() })
     }
 
     /// `answer_all` gives one answer for each question. The first member's is the one that is used.
@@ -63,9 +68,14 @@ impl<Q: Send + 'static, A: Send + 'static> Gatherer<Q, A> {
         F: Future<Output = Result<Vec<A>, StorageError>>,
     {
         let batch_lock = self.batch_lock.lock().await;
+        if self.is_under_load.load(Relaxed) {
+            // The runtime's other ready tasks run first, so that they can join.
+            tokio::task::yield_now().await;
+        }
         locked(&self.forming).take_if(|forming| Arc::ptr_eq(forming, &group));
         let (questions, mut replies): (Vec<Q>, Vec<Reply<A>>) =
             std::mem::take(&mut *locked(&group)).into_iter().unzip();
+        self.is_under_load.store(questions.len() > 1, Relaxed);
         let mut answering = pin!(answer_all(questions));
         let in_time = tokio::time::timeout(HEAD_START, &mut answering).await;
         drop(batch_lock);

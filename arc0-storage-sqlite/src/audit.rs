@@ -1,5 +1,7 @@
 //! The audit log and the counters: the two tables that are pruned.
 
+use std::sync::LazyLock;
+
 use arc0_storage::{AuditEntry, AuditFilter, Counter, Prune};
 use rusqlite::{Connection, Result, Row, TransactionBehavior, params, params_from_iter, types::Value};
 
@@ -16,8 +18,9 @@ struct Conditions(Vec<String>, Vec<Value>);
 
 pub(crate) fn append(connection: &Connection, entry: &AuditEntry) -> Result<()> {
     let AuditEntry { id, at, project, event, outcome, call_id, user, agent, action, connection: used, detail } = entry;
-    let sql =
-        format!("INSERT INTO arc0_audit ({COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING");
+    static SQL: LazyLock<String> = LazyLock::new(|| {
+        format!("INSERT INTO arc0_audit ({COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING")
+    });
     let values = params![
         project,
         id,
@@ -29,9 +32,9 @@ pub(crate) fn append(connection: &Connection, entry: &AuditEntry) -> Result<()> 
         agent,
         action,
         used,
-        serde_json::json!(detail).to_string()
+        serde_json::to_string(detail).map_err(unreadable)?
     ];
-    connection.prepare_cached(&sql)?.execute(values).map(drop)
+    connection.prepare_cached(&SQL)?.execute(values).map(drop)
 }
 
 pub(crate) fn read(
@@ -55,15 +58,20 @@ pub(crate) fn read(
 
 /// In one transaction that is not flushed: counters need not be durable, and in WAL mode that harms nothing else.
 pub(crate) fn count(connection: &mut Connection, additions: &[(Counter, u32)]) -> Result<Vec<u64>> {
-    let sql = "INSERT INTO arc0_counters VALUES (?, ?, ?, ?) \
-        ON CONFLICT (project, name) DO UPDATE SET total = total + excluded.total RETURNING total";
+    const ADD: &str = "INSERT INTO arc0_counters VALUES (?, ?, ?, ?) \
+        ON CONFLICT (project, name) DO UPDATE SET total = total + excluded.total";
+    // `RETURNING` would make a temporary table each time, which costs more than this.
+    const TOTAL: &str = "SELECT total FROM arc0_counters WHERE project = ? AND name = ?";
     flush_commits(connection, false)?;
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-    let add = |(counter, amount): &(Counter, u32)| {
-        let values = params![counter.project, counter.name, amount, micros(counter.expires_at)];
-        transaction.prepare_cached(sql)?.query_row(values, |row| row.get(0).map(i64::unsigned_abs))
+    let totals = {
+        let (mut add, mut total) = (transaction.prepare_cached(ADD)?, transaction.prepare_cached(TOTAL)?);
+        let count = |(counter, amount): &(Counter, u32)| {
+            add.execute(params![counter.project, counter.name, amount, micros(counter.expires_at)])?;
+            total.query_row([&counter.project, &counter.name], |row| row.get(0).map(i64::unsigned_abs))
+        };
+        additions.iter().map(count).collect::<Result<_>>()?
     };
-    let totals = additions.iter().map(add).collect::<Result<_>>()?;
     transaction.commit().map(|()| totals)
 }
 

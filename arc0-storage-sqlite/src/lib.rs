@@ -31,6 +31,8 @@ use crate::{gather::Gatherer, threads::Threads};
 
 const READERS: usize = 2;
 
+type ReadOutcome = rusqlite::Result<Vec<Vec<Record>>>;
+
 /// A store in a SQLite file. It is cheap to clone, and closes the file when the last clone is dropped.
 /// If no other process has it open, that one file then holds everything.
 #[derive(Clone, Debug)]
@@ -40,8 +42,8 @@ pub struct SqliteStorage {
     readers: Threads,
     /// A search of the audit log can be slow, and calls must not queue behind it.
     audit_reader: Threads,
-    reads: Gatherer<Vec<Query>, rusqlite::Result<Vec<Vec<Record>>>>,
-    counts: Gatherer<(Counter, u32), u64>,
+    reads: Arc<Gatherer<Vec<Query>, ReadOutcome>>,
+    counts: Arc<Gatherer<(Counter, u32), u64>>,
 }
 
 /// Why the store could not be opened.
@@ -75,14 +77,15 @@ impl SqliteStorage {
         let opening = tokio::task::spawn_blocking(move || {
             let start = |connections| Threads::start(connections).map_err(|error| file::cannot_open(&own, error));
             let writer = start(vec![file::open_and_migrate(&own)?])?;
-            let readers = |count: usize| start((0..count).map(|_| file::connect(&own)).collect::<Result<_, _>>()?);
+            let reading = |count: usize| start((0..count).map(|_| file::connect(&own)).collect::<Result<_, _>>()?);
+            let readers = reading(READERS)?;
             Ok(Self {
                 path: std::path::absolute(&own).map_err(|error| file::cannot_open(&own, error))?.into(),
-                readers: readers(READERS)?,
+                reads: Gatherer::new(readers.clone(), records::read_all),
+                counts: Gatherer::new(writer.clone(), audit::count),
+                readers,
                 writer,
-                audit_reader: readers(1)?,
-                reads: Gatherer::new(),
-                counts: Gatherer::new(),
+                audit_reader: reading(1)?,
             })
         });
         opening.await.map_err(|error| file::cannot_open(&path, error))?
@@ -110,15 +113,7 @@ impl SqliteStorage {
 #[async_trait]
 impl Storage for SqliteStorage {
     async fn read(&self, queries: &[Query]) -> Result<Vec<Vec<Record>>, StorageError> {
-        self.reads
-            .submit(&self.readers, queries.to_vec(), |connection, reads| {
-                let snapshot = connection.transaction()?;
-                // Each read has its own outcome, so that one damaged record fails no other's.
-                let answer = |read: &Vec<Query>| read.iter().map(|query| records::answer(&snapshot, query)).collect();
-                Ok(reads.iter().map(answer).collect())
-            })
-            .await?
-            .map_err(StorageError::new)
+        self.reads.submit(queries.to_vec()).await?.map_err(StorageError::new)
     }
 
     async fn commit(&self, commit: &Commit) -> Result<(), CommitError> {
@@ -142,7 +137,7 @@ impl Storage for SqliteStorage {
     }
 
     async fn count(&self, counter: &Counter, amount: u32) -> Result<u64, StorageError> {
-        self.counts.submit(&self.writer, (counter.clone(), amount), audit::count).await
+        self.counts.submit((counter.clone(), amount)).await
     }
 
     async fn prune(&self, prune: &Prune, limit: usize) -> Result<usize, StorageError> {

@@ -1,27 +1,59 @@
+use std::collections::{HashMap, hash_map::Entry};
+
 use arc0_storage::{Expect, OffsetDateTime, Query, Record, RecordKey, Version, Write};
-use rusqlite::{Connection, OptionalExtension, Params, Result, Row, params};
+use rusqlite::{Connection, OptionalExtension, Params, Result, Row, Statement, params};
 
 use crate::columns::{self, micros, unreadable};
 
-const SELECT: &str = "SELECT kind, project, id, version, lookups, due, body FROM";
 const IS_KEY: &str = "kind = ?1 AND project = ?2 AND id = ?3";
 
-pub(crate) fn answer(connection: &Connection, query: &Query) -> Result<Vec<Record>> {
+/// Makes the statement that reads whole records from what follows its `FROM`.
+macro_rules! select_from {
+    ($($rest:literal),+) => {
+        concat!("SELECT kind, project, id, version, lookups, due, body FROM ", $($rest),+)
+    };
+}
+
+/// Answers the queries of several reads from one snapshot. Each read has its own outcome, so that one damaged record fails
+/// no other's. A query that they have in common, such as for their project's settings, is asked once.
+pub(crate) fn read_all(connection: &mut Connection, reads: &[Vec<Query>]) -> Result<Vec<crate::ReadOutcome>> {
+    let snapshot = connection.transaction()?;
+    let mut get = snapshot.prepare_cached(select_from!("arc0_records WHERE kind = ? AND project = ? AND id = ?"))?;
+    let mut known: HashMap<&Query, Vec<Record>> = HashMap::new();
+    let mut outcomes = Vec::with_capacity(reads.len());
+    for read in reads {
+        let answers = read.iter().map(|query| match known.entry(query) {
+            Entry::Occupied(earlier) => Ok(earlier.get().clone()),
+            Entry::Vacant(place) => {
+                let records = answer(&snapshot, &mut get, query)?;
+                Ok(if reads.len() > 1 { place.insert(records).clone() } else { records })
+            }
+        });
+        outcomes.push(answers.collect());
+    }
+    Ok(outcomes)
+}
+
+fn answer(connection: &Connection, get: &mut Statement<'_>, query: &Query) -> Result<Vec<Record>> {
     match query {
-        Query::Get(RecordKey { kind, project, id }) => {
-            select(connection, &format!("arc0_records WHERE {IS_KEY}"), [kind, project, id])
-        }
+        Query::Get(RecordKey { kind, project, id }) => get.query_map([kind, project, id], from_row)?.collect(),
         Query::Lookup { project, kind, lookup, after, limit } => {
-            let above = if after.is_some() { ">" } else { ">=" };
-            let rest = format!(
-                "arc0_lookups CROSS JOIN arc0_records USING (kind, project, id) \
-                WHERE kind = ?1 AND project = ?2 AND lookup = ?3 AND id {above} ?4 ORDER BY id LIMIT ?5"
+            let sql = select_from!(
+                "arc0_lookups CROSS JOIN arc0_records USING (kind, project, id) ",
+                "WHERE kind = ? AND project = ? AND lookup = ? AND id >= ? ORDER BY id LIMIT ?"
             );
-            let parameters =
-                params![kind, project, lookup, after.as_deref().unwrap_or_default(), columns::limit(*limit)];
-            select(connection, &rest, parameters)
+            select(
+                connection,
+                sql,
+                params![kind, project, lookup, first_after(after.as_deref()), columns::limit(*limit)],
+            )
         }
     }
+}
+
+/// Returns the least text that comes after an id, which holds no NUL.
+fn first_after(id: Option<&str>) -> String {
+    id.map(|id| format!("{id}\u{1}")).unwrap_or_default()
 }
 
 pub(crate) fn scan(
@@ -30,16 +62,19 @@ pub(crate) fn scan(
     after: Option<(String, String)>,
     limit: usize,
 ) -> Result<Vec<Record>> {
-    let above = if after.is_some() { ">" } else { ">=" };
-    let (project, id) = after.unwrap_or_default();
-    let rest = format!("arc0_records WHERE kind = ? AND (project, id) {above} (?, ?) ORDER BY project, id LIMIT ?");
-    select(connection, &rest, params![kind, project, id, columns::limit(limit)])
+    let (project, id) = after.unzip();
+    let sql = select_from!("arc0_records WHERE kind = ? AND (project, id) >= (?, ?) ORDER BY project, id LIMIT ?");
+    select(
+        connection,
+        sql,
+        params![kind, project.unwrap_or_default(), first_after(id.as_deref()), columns::limit(limit)],
+    )
 }
 
 pub(crate) fn due(connection: &Connection, kind: &str, now: OffsetDateTime, limit: usize) -> Result<Vec<Record>> {
     select(
         connection,
-        "arc0_records WHERE kind = ? AND due <= ? ORDER BY due LIMIT ?",
+        select_from!("arc0_records WHERE kind = ? AND due <= ? ORDER BY due LIMIT ?"),
         params![kind, micros(now), columns::limit(limit)],
     )
 }
@@ -82,8 +117,8 @@ pub(crate) fn apply(connection: &Connection, write: &Write) -> Result<bool> {
     Ok(true)
 }
 
-fn select(connection: &Connection, rest: &str, parameters: impl Params) -> Result<Vec<Record>> {
-    connection.prepare_cached(&format!("{SELECT} {rest}"))?.query_map(parameters, from_row)?.collect()
+fn select(connection: &Connection, sql: &str, parameters: impl Params) -> Result<Vec<Record>> {
+    connection.prepare_cached(sql)?.query_map(parameters, from_row)?.collect()
 }
 
 fn from_row(row: &Row<'_>) -> Result<Record> {

@@ -182,7 +182,9 @@ pub(crate) fn random_id(prefix: &str) -> String {
 
 /// Starts with the second, so that a database's index of them grows at one end.
 pub(crate) fn timed_id(prefix: &str, now: time::OffsetDateTime) -> String {
-    format!("{prefix}_{:08x}{:016x}", now.unix_timestamp(), rand::random::<u64>())
+    let [_, _, _, _, bytes @ ..] =
+        (u128::from(now.unix_timestamp() as u32) << 64 | u128::from(rand::random::<u64>())).to_be_bytes();
+    [prefix, "_", hex::Buffer::<12>::new().format(&bytes)].concat()
 }
 
 fn host_chosen(text: &str) -> Result<(), &'static str> {

@@ -1,8 +1,12 @@
 //! Plain types and helpers that know nothing of apps, connections or calls.
 
 pub(crate) mod address;
+pub(crate) mod cache;
 pub(crate) mod clock;
+pub(crate) mod compressed;
 pub(crate) mod error;
+#[cfg(feature = "server")]
+pub(crate) mod finishing;
 pub(crate) mod http;
 pub(crate) mod ids;
 pub(crate) mod json;

@@ -18,7 +18,8 @@ pub(crate) fn shortened(text: &str, max_bytes: usize) -> String {
 /// One short line with no control or direction-changing characters.
 pub(crate) fn one_line(text: &str, max_bytes: usize) -> String {
     let hides_text = |c: char| c.is_control() || matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
-    shortened(text, max_bytes).replace(hides_text, " ")
+    let line = shortened(text, max_bytes);
+    if line.contains(hides_text) { line.replace(hides_text, " ") } else { line }
 }
 
 /// Indented JSON in which every character can be seen: those that hide or reorder text are escaped.
@@ -50,7 +51,7 @@ pub(crate) fn quoted(text: &str) -> String {
 /// `text` percent-encoded, so that it is one segment of a URL's path.
 pub(crate) fn path_segment(text: &str) -> String {
     const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
-    utf8_percent_encode(text, RESERVED).to_string()
+    utf8_percent_encode(text, RESERVED).collect()
 }
 
 /// Lower-case words, with `camelCase`, `HTMLPage` and `snake_case` taken apart.

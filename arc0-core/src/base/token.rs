@@ -185,7 +185,7 @@ impl Digest {
 
     /// The id of the record that holds this digest.
     pub(crate) fn record_id(&self, prefix: &str) -> String {
-        format!("{prefix}_{}", self.short(24))
+        [prefix, "_", self.short(24)].concat()
     }
 }
 

@@ -11,7 +11,7 @@ use super::{
     admin::keys::AdminKeys,
     approvals::HeldCalls,
     apps::{Apps, catalogs::Catalogs, oauth_clients::OAuthClients},
-    audit::{AuditLog, batch::Batcher},
+    audit::AuditLog,
     connect::{intent::Intents, links::Links, verify::CredentialVerifier},
     connection_admin::ConnectionAdmin,
     connections::Connections,
@@ -134,7 +134,7 @@ impl Engine {
         let audit = Arc::new(AuditLog {
             env: env.clone(),
             store: store.clone(),
-            batcher: Batcher::new(store.clone()),
+            batcher: AuditLog::batcher(store.clone()),
             default_retention: audit_retention,
         });
         let webhooks = Arc::new(ProjectWebhooks {
@@ -320,7 +320,8 @@ impl Engine {
             audit: audit.clone(),
             members: members.clone(),
             #[cfg(feature = "server")]
-            keys: keys.clone(),
+            key_usage: super::keys::usage::KeyUsage::new(store.clone()),
+            decoded_keys: Default::default(),
             caller_rate_limit: caller_rate_limit.clone(),
         });
         let policy = Arc::new(PolicyEvaluator {

@@ -36,8 +36,8 @@ pub(crate) struct ServedApp {
     triggers: OnceLock<Vec<ServedTrigger>>,
     /// For an app that is stored with its project.
     pub(super) definition: Option<Definition>,
-    /// Stands for its definition's app file, which has a say in what its listing compiles to.
-    pub(super) file_digest: Option<Digest>,
+    /// A digest of all that it has to say in what a listing compiles to: its names, its rules on effects and its app file.
+    pub(super) listing_settings: Arc<str>,
     /// Where a connection with no settings of its own goes, as most do. Worked out once.
     usual_destinations: Option<Arc<[Destination]>>,
 }
@@ -62,11 +62,11 @@ impl ServedApp {
             catalog,
             summary: OnceLock::new(),
             triggers: OnceLock::new(),
+            listing_settings: listing_settings(&app, None),
             id,
             app,
             provider,
             definition: None,
-            file_digest: None,
             usual_destinations,
         })
     }
@@ -75,8 +75,8 @@ impl ServedApp {
         let (app, provider) = definition.provider()?;
         let mut actions = if definition.listing.is_some() { Vec::new() } else { provider.actions() };
         effects::raise_operations(&definition, &mut actions);
-        let file_digest = definition.file().map(|file| Digest::of(&[file]));
-        Ok(Self { definition: Some(definition), file_digest, ..Self::new(app, actions, provider)? })
+        let listing_settings = listing_settings(&app, Some(&definition));
+        Ok(Self { definition: Some(definition), listing_settings, ..Self::new(app, actions, provider)? })
     }
 
     pub(crate) fn of(provider: Arc<dyn Provider>) -> Result<Self> {
@@ -96,7 +96,7 @@ impl ServedApp {
     pub(crate) fn shared(definition: &Definition, offer: &NewApp) -> Result<Self> {
         let (app, provider) = definition.provider()?;
         let mut actions = match definition.listing.as_ref().and_then(|listing| listing.text.as_deref()) {
-            Some(text) => definition.actions(text)?,
+            Some(text) => definition.actions(text)?.actions,
             None => provider.actions(),
         };
         effects::raise_operations(definition, &mut actions);
@@ -185,7 +185,12 @@ impl ServedApp {
         self.triggers().iter().find(|served| served.trigger.name == name)
     }
 
-    pub(super) fn stored_listing(&self) -> Option<&Listing> {
+    /// Returns the text of its stored app file, apart from the actions.
+    pub(super) fn file(&self) -> Option<&str> {
+        self.definition.as_ref()?.file()
+    }
+
+    pub(crate) fn stored_listing(&self) -> Option<&Listing> {
         self.definition.as_ref()?.listing.as_ref()
     }
 
@@ -213,6 +218,11 @@ impl ServedApp {
         let needed = destinations.len() - self.app.server_names.len();
         (agreed >= needed).then(|| destinations.iter().take(agreed).cloned().collect())
     }
+}
+
+fn listing_settings(app: &App, definition: Option<&Definition>) -> Arc<str> {
+    let rules = format!("{} {}", definition.is_some_and(effects::raises_operations), app.browsed);
+    Digest::of(&[&app.id, &app.name, &rules, definition.and_then(Definition::file).unwrap_or_default()]).as_str().into()
 }
 
 fn destinations(app: &App, fields: &ConnectionSettings) -> Option<Arc<[Destination]>> {

@@ -1,7 +1,8 @@
 use std::{
     any::Any,
     num::NonZeroU32,
-    sync::{Arc, OnceLock},
+    ops::Deref,
+    sync::{Arc, LazyLock, OnceLock},
 };
 
 use schemars::JsonSchema;
@@ -76,7 +77,7 @@ pub struct Action {
     /// What `#/$defs/…` in its schema refers to. All the actions of a document share one copy, which also lists
     /// their routes if a path value may hold slashes.
     #[serde(skip)]
-    pub(crate) definitions: Option<Arc<Map<String, Value>>>,
+    pub(crate) definitions: Option<Definitions>,
 }
 
 /// A provider's limit on one action, which arc0 keeps to.
@@ -172,6 +173,38 @@ impl Effect {
     pub(crate) const ALL: [Self; 3] = [Self::Read, Self::Write, Self::Destructive];
 }
 
+type Schemas = Map<String, Value>;
+
+/// The schemas that the actions of one document share, by name.
+#[derive(Clone, Debug)]
+pub(crate) struct Definitions(Arc<LazyLock<Schemas, Box<dyn FnOnce() -> Schemas + Send>>>);
+
+impl Definitions {
+    pub(crate) fn parsed_on_use(parse: impl FnOnce() -> Schemas + Send + 'static) -> Self {
+        Self(Arc::new(LazyLock::new(Box::new(parse))))
+    }
+}
+
+impl From<Schemas> for Definitions {
+    fn from(schemas: Schemas) -> Self {
+        Self::parsed_on_use(|| schemas)
+    }
+}
+
+impl Deref for Definitions {
+    type Target = Schemas;
+
+    fn deref(&self) -> &Schemas {
+        &self.0
+    }
+}
+
+impl PartialEq for Definitions {
+    fn eq(&self, other: &Self) -> bool {
+        **self == **other
+    }
+}
+
 /// A value that is made once from an action, and that copies of the action share. Its type is its provider's business.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Compiled(Arc<OnceLock<Option<Box<dyn Any + Send + Sync>>>>);
@@ -179,6 +212,10 @@ pub(crate) struct Compiled(Arc<OnceLock<Option<Box<dyn Any + Send + Sync>>>>);
 impl Compiled {
     pub(crate) fn of(value: impl Any + Send + Sync) -> Self {
         Self(Arc::new(OnceLock::from(Some(Box::new(value) as _))))
+    }
+
+    pub(crate) fn is_made(&self) -> bool {
+        self.0.get().is_some()
     }
 
     /// Returns the value, making it if this is the first time. `None` if it can't be made.

@@ -60,7 +60,7 @@ pub(crate) fn inline_content(file: &Value) -> Result<Vec<u8>, &'static str> {
 
 /// Returns the charset that a media type names, or UTF-8.
 pub(crate) fn encoding_of(media_type: &str) -> &'static Encoding {
-    let media = media_type.parse::<mime::Mime>().ok();
+    let media = media_type.contains(';').then(|| media_type.parse::<mime::Mime>().ok()).flatten();
     media.and_then(|media| Encoding::for_label(media.get_param(mime::CHARSET)?.as_str().as_bytes())).unwrap_or(UTF_8)
 }
 

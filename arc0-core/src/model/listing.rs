@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::action::Action;
+use super::action::{Action, Definitions};
 use crate::base::{text, token::Digest};
 
 /// Escaped as a JSON string, a chunk may double and must still fit a record.
@@ -21,15 +21,15 @@ pub(crate) struct Listing {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Contents {
+struct Contents<D> {
     actions: Vec<Action>,
-    definitions: Option<Arc<Map<String, Value>>>,
+    definitions: Option<D>,
 }
 
 impl Listing {
     pub(crate) fn of(actions: Vec<Action>) -> serde_json::Result<Self> {
         let definitions = actions.first().and_then(|action| action.definitions.clone());
-        serde_json::to_string(&Contents { actions, definitions }).map(Self::of_text)
+        serde_json::to_string(&Contents { actions, definitions: definitions.as_deref() }).map(Self::of_text)
     }
 
     /// Makes the listing of an app whose actions are in a format of their own, such as an app file.
@@ -38,7 +38,8 @@ impl Listing {
     }
 
     pub(crate) fn actions(text: &str) -> serde_json::Result<Vec<Action>> {
-        let Contents { actions, definitions } = serde_json::from_str(text)?;
+        let Contents::<Map<String, Value>> { actions, definitions } = serde_json::from_str(text)?;
+        let definitions = definitions.map(Definitions::from);
         Ok(actions.into_iter().map(|action| Action { definitions: definitions.clone(), ..action }).collect())
     }
 }

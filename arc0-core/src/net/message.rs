@@ -181,7 +181,8 @@ impl Request {
     }
 
     pub(super) fn into_outgoing(self) -> Result<reqwest::Request, NetError> {
-        let mut outgoing = reqwest::Request::new(self.method.clone(), self.url_with_secrets());
+        let url = if self.secret_query.is_empty() { self.url } else { self.url_with_secrets() };
+        let mut outgoing = reqwest::Request::new(self.method.clone(), url);
         *outgoing.headers_mut() = self.headers;
         *outgoing.body_mut() = match self.streamed_body {
             Some(shared) => {

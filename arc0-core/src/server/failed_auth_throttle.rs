@@ -28,6 +28,9 @@ use crate::{
 };
 
 const MAX_REMEMBERED: u64 = 100_000;
+const MAX_KNOWN: usize = 200_000;
+/// The memory that one known credential takes.
+const KNOWN_BYTES: usize = 64;
 const LANE_WIDTH: usize = 8;
 const LONGEST_TURN: Duration = Duration::from_millis(250);
 const LANE_WAIT: Duration = Duration::from_secs(2);
@@ -49,7 +52,7 @@ pub(crate) struct FailedAuthThrottle {
     /// By address and minute.
     failures: Cache<(Option<IpAddr>, i64), Arc<AtomicU32>>,
     /// Credentials that have worked here. It only lets them past the lane: the gate still checks them.
-    known: Cache<u64, ()>,
+    known: crate::base::cache::Cache<u64, ()>,
     hasher: RandomState,
     lane: Semaphore,
 }
@@ -60,7 +63,7 @@ impl FailedAuthThrottle {
             engine,
             address_of,
             failures: Cache::builder().max_capacity(MAX_REMEMBERED).time_to_live(Duration::from_secs(120)).build(),
-            known: Cache::new(MAX_REMEMBERED),
+            known: crate::base::cache::Cache::new(MAX_KNOWN * KNOWN_BYTES, 512),
             hasher: RandomState::new(),
             lane: Semaphore::new(LANE_WIDTH),
         }
@@ -77,14 +80,23 @@ impl FailedAuthThrottle {
     ) -> Response {
         let offered = [request.headers().get(header::AUTHORIZATION), request.headers().get("api-key")];
         let credential = offered.iter().any(Option::is_some).then(|| self.hasher.hash_one(offered));
-        if let Some(credential) = credential.filter(|credential| self.known.contains_key(credential)) {
+        if let Some(credential) = credential.filter(|credential| self.known.get(credential).is_some()) {
             let response = answer(request).await;
             if response.extensions().get::<KnownCaller>().is_none() {
-                self.known.invalidate(&credential);
+                self.known.remove(&credential);
             }
             return response;
         }
+        // Boxed, so that the future of every other request stays small.
+        Box::pin(self.bound_unknown(request, credential, answer)).await
+    }
 
+    async fn bound_unknown<F: Future<Output = Response>>(
+        &self,
+        request: Request,
+        credential: Option<u64>,
+        answer: impl FnOnce(Request) -> F,
+    ) -> Response {
         let (parts, body) = request.into_parts();
         let now = self.engine.env.now();
         let failures = self.failures.get_with((self.address(&parts), now.unix_timestamp() / 60), Arc::default);
@@ -109,7 +121,7 @@ impl FailedAuthThrottle {
         };
         match credential {
             Some(credential) if response.extensions().get::<KnownCaller>().is_some() => {
-                self.known.insert(credential, ())
+                self.known.insert(credential, (), KNOWN_BYTES)
             }
             _ if is_over
                 && response.status().is_client_error()

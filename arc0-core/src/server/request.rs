@@ -7,7 +7,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use bytes::Bytes;
-use http::{HeaderMap, StatusCode, header};
+use http::{HeaderMap, HeaderValue, StatusCode, header};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 
 use super::failed_auth_throttle::KnownCaller;
@@ -68,9 +68,9 @@ pub(crate) async fn read_body(body: Body, limit: usize) -> Result<Bytes, Rejecti
 
 pub(crate) fn json_reply(status: StatusCode, body: impl Into<Body>) -> Response {
     let headers = [
-        (header::CONTENT_TYPE, "application/json"),
-        (header::CACHE_CONTROL, "no-store"),
-        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        (header::CONTENT_TYPE, const { HeaderValue::from_static("application/json") }),
+        (header::CACHE_CONTROL, const { HeaderValue::from_static("no-store") }),
+        (header::X_CONTENT_TYPE_OPTIONS, const { HeaderValue::from_static("nosniff") }),
     ];
     (status, headers, body.into()).into_response()
 }

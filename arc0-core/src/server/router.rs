@@ -82,10 +82,6 @@ impl Server {
     pub(crate) fn routes_under<S: Clone + Send + Sync + 'static>(self: &Arc<Self>, prefix: &str) -> Router<S> {
         let at = |route: &str| format!("{prefix}{route}");
         Router::new()
-            .route(&at("/mcp"), any(mcp))
-            .route(&at("/mcp/"), any(mcp))
-            .route(&at("/u/{arc0}"), any(users_mcp))
-            .route(&at("/u/{arc0}/"), any(users_mcp))
             .route(&at("/oauth/client/{arc0}"), get(client_document))
             .route(&at("/hooks/{arc0}"), post(hook))
             .route(&at(&format!("{REST}/capabilities")), get(rest_list))
@@ -95,7 +91,12 @@ impl Server {
             .route(&at(&format!("{REST}/openapi.json")), get(rest_document))
             .merge(self.oauth_routes(prefix))
             .merge(self.page_routes(prefix))
-            .route_layer(middleware::from_fn_with_state(self.clone(), around_every_route))
+            .route_layer(middleware::from_fn_with_state(self.clone(), around_route))
+            // These carry nearly all traffic, so each calls `around` itself and is spared the layer.
+            .route(&at("/mcp"), any(mcp))
+            .route(&at("/mcp/"), any(mcp))
+            .route(&at("/u/{arc0}"), any(users_mcp))
+            .route(&at("/u/{arc0}/"), any(users_mcp))
             .with_state(self.clone())
     }
 
@@ -148,11 +149,11 @@ fn page_on(methods: MethodFilter, named: fn(String) -> Page) -> MethodRouter<Arc
 }
 
 async fn mcp(State(server): State<Arc<Server>>, request: Request) -> Response {
-    server.mcp.answer(None, request).await
+    around(&server, request, |request| server.mcp.answer(None, request)).await
 }
 
 async fn users_mcp(State(server): State<Arc<Server>>, Path(user): Path<PathParameter>, request: Request) -> Response {
-    server.mcp.answer(Some(&user.arc0), request).await
+    around(&server, request, |request| server.mcp.answer(Some(&user.arc0), request)).await
 }
 
 async fn hook(State(server): State<Arc<Server>>, Path(address): Path<PathParameter>, request: Request) -> Response {
@@ -207,11 +208,19 @@ async fn rest_document(State(server): State<Arc<Server>>, headers: http::HeaderM
     server.rest.document(&headers).await.into_response()
 }
 
+async fn around_route(State(server): State<Arc<Server>>, request: Request, next: Next) -> Response {
+    around(&server, request, |request| next.run(request)).await
+}
+
 /// Throttles an address whose requests keep failing, and gives a browser a page in place of any other refusal.
-async fn around_every_route(State(server): State<Arc<Server>>, request: Request, next: Next) -> Response {
+async fn around<F: Future<Output = Response>>(
+    server: &Server,
+    request: Request,
+    answer: impl FnOnce(Request) -> F,
+) -> Response {
     let (parts, body) = request.into_parts();
     let browsers = page_guard::is_for_a_page(&parts.headers).then(|| Box::new(parts.clone()));
-    let response = server.throttle.bound(Request::from_parts(parts, body), |request| next.run(request)).await;
+    let response = server.throttle.bound(Request::from_parts(parts, body), answer).await;
     let Some(request) = browsers.filter(|_request| page_guard::is_bare_refusal(&response)) else { return response };
     let mut page = Box::pin(server.pages.clone().refusal(*request, response.status())).await;
     for name in [header::ALLOW, header::RETRY_AFTER, header::WWW_AUTHENTICATE] {

@@ -42,6 +42,17 @@ pub(crate) fn describe_inexact(number: &str) -> String {
     )
 }
 
+/// Returns true if a parsed value holds a float. Every number that parsing has rounded is one.
+#[cfg(any(feature = "server", feature = "mcp-client"))]
+pub(crate) fn has_float(value: &Value) -> bool {
+    match value {
+        Value::Number(number) => number.is_f64(),
+        Value::Array(items) => items.iter().any(has_float),
+        Value::Object(fields) => fields.values().any(has_float),
+        _ => false,
+    }
+}
+
 /// The first number in the text that would change if it were parsed and written again.
 pub(crate) fn inexact_number(text: &str) -> Option<&str> {
     tokens(text).find_map(|token| match token {

@@ -9,6 +9,8 @@ mod tokens;
 
 use serde_json::Value;
 
+#[cfg(any(feature = "server", feature = "mcp-client"))]
+pub(crate) use self::exact::has_float;
 pub use self::exact::parse_arguments;
 pub(crate) use self::{
     exact::{check_arguments_are_exact, describe_inexact, inexact_number},

@@ -20,11 +20,11 @@ use crate::{
         definition::{Definition, DefinitionKind, DocumentedApi, Oddity},
         http::{
             HttpApp,
-            file::{Inherited, ParsedFile},
+            file::{Inherited, ParsedFile, packing::packable_actions},
             generic,
         },
     },
-    model::{action::Action, app::App, listing::Listing},
+    model::{action::Action, app::App, catalog::packed::PackableActions, listing::Listing},
     provider::Provider,
 };
 
@@ -92,13 +92,11 @@ fn file_provider(parsed: ParsedFile<'_>, api: Option<&DocumentedApi>) -> Result<
 
 impl Definition {
     /// Reads the actions from the text of its listing.
-    pub(crate) fn actions(&self, listing: &str) -> Result<Vec<Action>> {
+    pub(crate) fn actions(&self, listing: &str) -> Result<PackableActions> {
         match &self.kind {
             // A file with an MCP server has no listing of its own. Those of its connections are lists of actions.
-            DefinitionKind::File { api: None, .. } if self.listing.is_some() => {
-                Ok(HttpApp::from_toml(listing)?.actions())
-            }
-            _ => Ok(self.edited(listed_actions(listing)?)?.0),
+            DefinitionKind::File { api: None, .. } if self.listing.is_some() => packable_actions(listing),
+            _ => Ok(PackableActions::as_json(self.edited(listed_actions(listing)?)?.0)),
         }
     }
 

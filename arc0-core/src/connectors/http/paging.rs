@@ -98,6 +98,9 @@ impl Paging {
             }
             Self::Raw(_) => json.contains("ext"),
         };
+        if !has_paging && !response.headers.contains_key(http::header::LINK) {
+            return None;
+        }
         let fields = if has_paging { scalar_fields(json) } else { BTreeMap::new() };
         let is_url = |text: &&str| text.starts_with("http") || text.starts_with('/');
         let in_body = || URL_FIELDS.iter().filter_map(|name| fields.get(*name)?.as_str()).find(is_url);

@@ -12,8 +12,8 @@ use crate::{
 };
 
 pub(super) fn output(mut result: Value) -> Result<Output, ProviderError> {
-    let parts = result.get("content").and_then(Value::as_array).into_iter().flatten();
-    let mut output = Output::new(parts.map(|part| content(part).unwrap_or_else(|| Content::Text(part.to_string()))));
+    let parts = result.get_mut("content").and_then(Value::as_array_mut).into_iter().flatten();
+    let mut output = Output::new(parts.map(take_content));
     let structured = result.get_mut("structuredContent").map(Value::take).filter(|value| !value.is_null());
     if output.content.is_empty() {
         output.content.extend(structured.as_ref().map(|value| Content::Text(value.to_string())));
@@ -23,6 +23,15 @@ pub(super) fn output(mut result: Value) -> Result<Output, ProviderError> {
     }
     // Older clients take only an object here.
     Ok(Output { structured: structured.filter(Value::is_object), ..output })
+}
+
+/// A text is moved out, because it may be long. A part of an unknown kind is shown as its JSON.
+fn take_content(part: &mut Value) -> Content {
+    let is_text = part.get("type").is_some_and(|kind| kind == "text");
+    match part.get_mut("text") {
+        Some(Value::String(text)) if is_text => Content::Text(std::mem::take(text)),
+        _ => content(part).unwrap_or_else(|| Content::Text(part.to_string())),
+    }
 }
 
 pub(super) fn content(part: &Value) -> Option<Content> {

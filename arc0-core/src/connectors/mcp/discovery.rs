@@ -135,12 +135,12 @@ pub(super) async fn anonymous_challenge(
 ) -> Result<Option<BearerChallenge>, ProviderError> {
     let asking = async {
         let session = transport.handshake().await?;
-        transport.request(&session, "tools/list", json!({}), &[]).await?;
+        transport.request(&session, "tools/list", &json!({}), &[]).await?;
         if probes_calls {
             let call = json!({ "name": NO_SUCH_TOOL, "arguments": {} });
             // Any other failure is the server saying that it has no such tool.
             if let Err(fault @ ExchangeError::Challenged(..)) =
-                transport.request(&session, "tools/call", call, &[]).await
+                transport.request(&session, "tools/call", &call, &[]).await
             {
                 return Err(fault);
             }

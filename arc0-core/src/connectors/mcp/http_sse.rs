@@ -34,7 +34,7 @@ impl McpTransport<'_> {
         }
     }
 
-    pub(super) async fn request_over_sse(&self, method: &str, params: Value) -> Result<Value, ExchangeError> {
+    pub(super) async fn request_over_sse(&self, method: &str, params: &Value) -> Result<Value, ExchangeError> {
         let (endpoint, mut events) = self.open_stream().await.map_err(nothing_was_sent)?;
         // The endpoint is usually beside the server's address, not below it.
         let http = self.http.for_origin_of(self.url);

@@ -5,7 +5,7 @@ use serde_json::{Value, value::RawValue};
 use crate::{
     base::{
         error::Result,
-        json::{MAX_VALUES, TooManyValues, compact, inexact_number, parse_within, raw_at},
+        json::{MAX_VALUES, TooManyValues, compact, has_float, inexact_number, parse_within, raw_at},
     },
     net::{Allowance, SMALL_BYTES},
     provider::ProviderError,
@@ -23,8 +23,12 @@ pub(super) fn too_large() -> ProviderError {
 fn parse_now(text: &str) -> Result<Value, ProviderError> {
     // As a tree, such JSON would have a number rounded, or take many times its size.
     let must_stay_text = |json: &str| json.len() > SMALL_BYTES || inexact_number(json).is_some();
-    if !must_stay_text(text) {
-        return parse_tree(text);
+    if text.len() <= SMALL_BYTES {
+        let message = parse_tree(text)?;
+        // Only a float can have been rounded, and looking for one is much quicker than reading the text again.
+        if !(message.is_null() || has_float(&message)) || !must_stay_text(text) {
+            return Ok(message);
+        }
     }
     let structured = raw_at(text, "result.structuredContent").filter(|structured| must_stay_text(structured));
     let rest = structured.and_then(|structured| with_null_for(structured, text));

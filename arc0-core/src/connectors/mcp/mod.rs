@@ -5,6 +5,7 @@ mod content;
 pub(crate) mod discovery;
 mod http_sse;
 mod message;
+mod request;
 pub(crate) mod tools;
 mod transport;
 
@@ -122,7 +123,7 @@ impl McpApp {
         &self,
         access: &Access,
         method: &str,
-        params: Value,
+        params: &Value,
         headers: &[(String, String)],
     ) -> Result<Value, ProviderError> {
         let (signer, url) = (self.api.signer(access)?, self.url(access)?);
@@ -136,30 +137,30 @@ impl McpApp {
         let secrets = access.credential.keys.values().map(ExposeSecret::expose_secret);
         let key = Digest::of(&secrets.chain([access.connection().as_str()]).collect::<Vec<_>>()).as_str().to_owned();
         if let Some(session) = self.sessions.get(&key) {
-            match transport.request(&session, method, params.clone(), headers).await {
+            match transport.request(&session, method, params, headers).await {
                 // The server has not acted, so even a write can go again.
                 Err(ExchangeError::SessionLost) => self.sessions.invalidate(&key),
                 outcome => return Ok(outcome?),
             }
         }
-        let session = transport.handshake().await.map_err(|fault| match fault.into() {
+        let session = Box::pin(transport.handshake()).await.map_err(|fault| match fault.into() {
             ProviderError::Interrupted(message) => ProviderError::Unreachable(message),
             error => error,
         })?;
         self.sessions.insert(key, session.clone());
-        Ok(transport.request(&session, method, params, headers).await?)
+        Ok(Box::pin(transport.request(&session, method, params, headers)).await?)
     }
 
     async fn call(
         &self,
         access: &Access,
         tool: &str,
-        arguments: &Arguments,
+        arguments: Arguments,
         headers: &[(String, String)],
     ) -> Result<Output, ProviderError> {
-        let mut params = json!({ "name": tool, "arguments": arguments });
+        let mut params = Value::from_iter([("name", tool.into()), ("arguments", Value::Object(arguments))]);
         for _ in 0..MAX_ROUNDS {
-            let result = self.request(access, "tools/call", params, headers).await?;
+            let result = self.request(access, "tools/call", &params, headers).await?;
             if result.get("resultType").is_none_or(|kind| kind != "input_required") {
                 return content::output(result);
             }
@@ -167,8 +168,8 @@ impl McpApp {
             if asks {
                 break;
             }
-            let Some(state) = result.get("requestState") else { break };
-            params = json!({ "name": tool, "arguments": arguments, "requestState": state });
+            let Some((params, state)) = params.as_object_mut().zip(result.get("requestState")) else { break };
+            params.insert("requestState".into(), state.clone());
         }
         Err(ProviderError::failed("the server wants further input for this call, which can't be given here"))
     }
@@ -191,7 +192,7 @@ impl Provider for McpApp {
     async fn list_actions(&self, access: &Access) -> Result<Vec<Action>, ProviderError> {
         let (mut actions, mut params, mut bytes, mut values) = (std::collections::BTreeMap::new(), json!({}), 0, 0);
         for _ in 0..MAX_PAGES {
-            let page = self.request(access, "tools/list", params, &[]).await?;
+            let page = self.request(access, "tools/list", &params, &[]).await?;
             let tools = page.get("tools").and_then(Value::as_array).into_iter().flatten();
             actions.extend(
                 tools.filter_map(|tool| tools::action(&self.app, tool)).map(|action| (action.name.clone(), action)),
@@ -210,7 +211,8 @@ impl Provider for McpApp {
     }
 
     async fn execute(&self, access: &Access, action: &Action, arguments: Arguments) -> Result<Output, ProviderError> {
-        match self.call(access, &action.name, &arguments, &tools::mirrored_headers(action, &arguments)).await {
+        let headers = tools::mirrored_headers(action, &arguments);
+        match self.call(access, &action.name, arguments, &headers).await {
             Err(error) => Err(Box::pin(self.classify(access, error)).await),
             output => output,
         }
@@ -231,7 +233,7 @@ impl Provider for McpApp {
 
     async fn account(&self, access: &Access) -> Result<Option<Account>, ProviderError> {
         let Some(who_am_i_tool) = &self.who_am_i else { return Ok(None) };
-        match self.call(access, &who_am_i_tool.tool, &who_am_i_tool.arguments, &[]).await {
+        match self.call(access, &who_am_i_tool.tool, who_am_i_tool.arguments.clone(), &[]).await {
             Ok(output) => Ok(content::account(&output)),
             // A vendor that renames its tool mustn't stop anyone from connecting.
             Err(ProviderError::Failed { status: None | Some(400..500), .. } | ProviderError::NeedsScopes { .. }) => {

@@ -1,17 +1,26 @@
 //! JSON-RPC over Streamable HTTP, on revision 2026-07-28 and those with `initialize`.
 
+use std::borrow::Cow;
+
 use base64::{Engine as _, prelude::BASE64_STANDARD};
+use bytes::Bytes;
 use futures_util::{StreamExt, stream, stream::BoxStream};
-use http::{Method, StatusCode};
+use http::{HeaderValue, Method, StatusCode};
+use serde::Serialize;
 use serde_json::{Value, json};
 use sse_stream::{Sse, SseStream};
 use time::OffsetDateTime;
 use url::Url;
 
-use super::{discovery::BearerChallenge, http_sse::ENDPOINT, message};
+use super::{
+    discovery::BearerChallenge,
+    http_sse::ENDPOINT,
+    message,
+    request::{CLIENT_INFO, RequestMessage},
+};
 use crate::{
     base::{error::Result, json::text_at},
-    connectors::http::{check_status, plan::encode},
+    connectors::http::check_status,
     net::{HttpClient, IncomingResponse, MAX_REPLY_BYTES, NetError, Request, Response, Signer},
     provider::{CallContext, Progress, ProviderError},
 };
@@ -62,7 +71,7 @@ impl McpTransport<'_> {
     pub(super) async fn handshake(&self) -> Result<McpSession, ExchangeError> {
         let modern = McpSession::new(MODERN, None);
         let no_params = json!({});
-        let discover = || self.request(&modern, "server/discover", no_params.clone(), &[]);
+        let discover = || self.request(&modern, "server/discover", &no_params, &[]);
         // While a server is being upgraded, one of its replicas may refuse a revision that the next takes.
         let discovered = match discover().await {
             Err(ExchangeError::SessionLost) => discover().await,
@@ -92,8 +101,8 @@ impl McpTransport<'_> {
     /// Begins a session on a revision before 2026-07-28. `replies` is the stream of the older transport.
     pub(super) async fn initialize(&self, replies: Option<&mut Events>) -> Result<McpSession, ExchangeError> {
         let [newest, ..] = OLDER;
-        let params = json!({ "protocolVersion": newest, "capabilities": {}, "clientInfo": client_info() });
-        let (result, id) = self.exchange(&McpSession::new(newest, None), "initialize", params, &[], replies).await?;
+        let params = json!({ "protocolVersion": newest, "capabilities": {}, "clientInfo": CLIENT_INFO });
+        let (result, id) = self.exchange(&McpSession::new(newest, None), "initialize", &params, &[], replies).await?;
         let revision = OLDER.into_iter().find(|known| result.get("protocolVersion").is_some_and(|own| own == known));
         let revision =
             revision.ok_or_else(|| ProviderError::failed("the server speaks no revision of MCP that arc0 knows"))?;
@@ -106,25 +115,17 @@ impl McpTransport<'_> {
         &self,
         session: &McpSession,
         method: &str,
-        mut params: Value,
+        params: &Value,
         mirrored: &[(String, String)],
     ) -> Result<Value, ExchangeError> {
         if session.is_over_sse {
             return Box::pin(self.request_over_sse(method, params)).await;
         }
         let mut headers = Vec::new();
-        if session.revision == MODERN
-            && let Some(params) = params.as_object_mut()
-        {
-            headers.push(("mcp-method".to_owned(), method.to_owned()));
-            headers.extend(params.get("name").and_then(Value::as_str).map(|name| ("mcp-name".into(), name.into())));
-            headers.extend_from_slice(mirrored);
-            let meta = json!({
-                "io.modelcontextprotocol/protocolVersion": MODERN,
-                "io.modelcontextprotocol/clientCapabilities": {},
-                "io.modelcontextprotocol/clientInfo": client_info(),
-            });
-            params.insert("_meta".into(), meta);
+        if session.revision == MODERN {
+            headers.push(("mcp-method", method));
+            headers.extend(params.get("name").and_then(Value::as_str).map(|name| ("mcp-name", name)));
+            headers.extend(mirrored.iter().map(|(name, value)| (name.as_str(), value.as_str())));
         }
         self.exchange(session, method, params, &headers, None).await.map(|(result, _)| result)
     }
@@ -134,24 +135,26 @@ impl McpTransport<'_> {
         &self,
         session: &McpSession,
         method: &str,
-        mut params: Value,
-        headers: &[(String, String)],
+        params: &Value,
+        headers: &[(&str, &str)],
         replies: Option<&mut Events>,
     ) -> Result<(Value, Option<String>), ExchangeError> {
         // Replicas share no counter, and a session's ids must not repeat.
-        let id = Value::from(rand::random::<u32>() >> 1);
-        let call = if method == "tools/call" { self.call } else { None };
-        if call.is_some() {
-            // Progress gives a call more time, so it is asked for even if the agent's client has not.
-            encode::put(&mut params, "/_meta/progressToken", id.clone());
-        }
+        let number = rand::random::<u32>() >> 1;
+        let (id, call) = (Value::from(number), if method == "tools/call" { self.call } else { None });
         let answering = async {
-            let request = json!({ "jsonrpc": "2.0", "id": id, "method": method, "params": params });
+            // Progress gives a call more time, so it is asked for even if the agent's client has not.
+            let stateless_revision = (session.revision == MODERN).then_some(MODERN);
+            let request = RequestMessage::new(number, method, params, stateless_revision, call.is_some());
             let incoming = self.post(session, &request, headers).await?;
             let session_id = incoming.header("mcp-session-id").map(String::from);
             let reply = match replies {
-                Some(events) if incoming.status().is_success() => self.await_reply(session, events, &id).await?,
-                _ if incoming.is_event_stream() => self.await_reply(session, &mut events_of(incoming), &id).await?,
+                Some(events) if incoming.status().is_success() => {
+                    Box::pin(self.await_reply(session, events, &id)).await?
+                }
+                _ if incoming.is_event_stream() => {
+                    Box::pin(self.await_reply(session, &mut events_of(incoming), &id)).await?
+                }
                 _ => self.plain_reply(session, incoming.read(MAX_REPLY_BYTES).await?).await?,
             };
             Ok::<_, ExchangeError>((reply, session_id))
@@ -188,12 +191,13 @@ impl McpTransport<'_> {
     async fn post(
         &self,
         session: &McpSession,
-        message: &Value,
-        headers: &[(String, String)],
+        message: &(impl Serialize + Sync),
+        headers: &[(&str, &str)],
     ) -> Result<IncomingResponse, ExchangeError> {
+        let body = Bytes::from(serde_json::to_vec(message).unwrap_or_default());
         let open = async |url: Url| {
             let mut request = Request::new(Method::POST, url)
-                .json(message)
+                .body(HeaderValue::from_static("application/json"), body.clone())
                 .header("accept", "application/json, text/event-stream")?
                 .header("mcp-protocol-version", session.revision)?;
             if let Some(id) = &session.id {
@@ -211,7 +215,7 @@ impl McpTransport<'_> {
                 && next.path().trim_end_matches('/') == self.url.path().trim_end_matches('/')
         };
         match incoming.resend_to().filter(same_place) {
-            Some(next) => Ok(open(next).await?),
+            Some(next) => Ok(Box::pin(open(next)).await?),
             None => Ok(incoming),
         }
     }
@@ -317,10 +321,6 @@ fn progress_in(message: &Value, id: &Value) -> Option<Progress> {
     Some(Progress { done: params.get("progress")?.as_f64()?, total, message })
 }
 
-fn client_info() -> Value {
-    json!({ "name": "arc0", "version": env!("CARGO_PKG_VERSION") })
-}
-
 pub(super) fn stream_failure(error: sse_stream::Error) -> ProviderError {
     match &error {
         sse_stream::Error::Body(cause) if matches!(cause.downcast_ref(), Some(ProviderError::TooLarge(_))) => {
@@ -330,10 +330,10 @@ pub(super) fn stream_failure(error: sse_stream::Error) -> ProviderError {
     }
 }
 
-fn header_value(text: &str) -> String {
+fn header_value(text: &str) -> Cow<'_, str> {
     let is_plain =
         text.bytes().all(|byte| matches!(byte, b' '..=b'~')) && text.trim() == text && !text.starts_with("=?base64?");
-    if is_plain { text.to_owned() } else { format!("=?base64?{}?=", BASE64_STANDARD.encode(text)) }
+    if is_plain { text.into() } else { format!("=?base64?{}?=", BASE64_STANDARD.encode(text)).into() }
 }
 
 impl From<ProviderError> for ExchangeError {

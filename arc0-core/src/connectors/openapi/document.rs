@@ -1,6 +1,6 @@
 //! A whole document, walked leniently: an odd operation costs only itself.
 
-use std::{collections::HashSet, sync::Arc};
+use std::collections::HashSet;
 
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
@@ -19,8 +19,8 @@ use crate::{
     },
     connectors::definition::{DocumentedApi, Oddity, address::other_kind, new_app::NewApp},
     model::{
-        action::{Action, Effect},
-        catalog::{MAX_ACTIONS, browse, effect},
+        action::{Action, Definitions, Effect},
+        catalog::{browse, effect, outline::MAX_ACTIONS},
     },
     net::AnonymousClient,
 };
@@ -109,7 +109,7 @@ pub(crate) fn import(
     }
     let mut definitions = schemas.finish(&mut oddities)?;
     routes.guard(&left_out, &servers.used, &mut actions, &mut definitions);
-    let definitions = Arc::new(definitions);
+    let definitions = Definitions::from(definitions);
     actions.iter_mut().for_each(|action| action.definitions = Some(definitions.clone()));
     probes.sort_by_key(|(path, _)| path.len());
     let key_checks = credentials.key_sets.iter().filter(|set| !set.keys.is_empty()).filter_map(|set| {

@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 use super::document::{entries, flag, items, text};
 use crate::{
     base::error::{Error, ErrorCode, Result},
-    model::catalog::MAX_ACTIONS,
+    model::catalog::outline::MAX_ACTIONS,
 };
 
 const AUTHORIZATION_URL: &str = "https://accounts.google.com/o/oauth2/v2/auth?access_type=offline&prompt=consent";

@@ -1,15 +1,19 @@
-//! Loads and compiles the catalogs that are stored as listings. Each is compiled once, and shared by its hash.
+//! Loads the catalogs that are stored as listings. Each is compiled once, and shared by its hash.
+//!
+//! There are two caches. One has the outlines, which are small and take long to make. The other has the catalogs that are
+//! open, which grow as their actions are unpacked. So a replica that runs short of memory first gives up only what it can
+//! make again at once.
 
-use std::sync::Arc;
-
-use moka::future::Cache;
+use std::sync::{
+    Arc,
+    atomic::{AtomicUsize, Ordering::Relaxed},
+};
 
 use crate::{
     base::{
+        cache::Cache,
         error::{Error, Result},
         ids::ProjectId,
-        json,
-        token::Digest,
     },
     connectors::definition::effects,
     engine::{
@@ -17,26 +21,39 @@ use crate::{
         served_app::ServedApp,
     },
     model::{
-        catalog::Catalog,
+        catalog::{Catalog, outline::Outline, packed::PackableActions},
         connection::{Connection, ToolList},
         listing::Listing,
     },
 };
 
-/// Counted as stored, and as 8 bytes a value at least. Compiled, a catalog takes several times that.
-const CACHE_BYTES: u32 = 64 << 20;
+const OUTLINES_BYTES: usize = 192 << 20;
+/// An open catalog counts with its outline, which it keeps in memory.
+const OPEN_BYTES: usize = 256 << 20;
+/// The catalogs are measured again each time that they have grown by this much together.
+const MEASURED_EVERY_BYTES: usize = 8 << 20;
 
-/// The cache of compiled catalogs.
+/// The caches of compiled catalogs.
 pub(crate) struct Catalogs {
     store: Arc<Store>,
-    /// Each with the bytes that it counts for.
-    compiled: Cache<String, (Arc<Catalog>, u32)>,
+    outlines: Cache<CatalogKey, Arc<Outline>>,
+    open: Cache<CatalogKey, Arc<Catalog>>,
+    /// The bytes that catalogs have gained since they were last measured.
+    growth: Arc<AtomicUsize>,
+}
+
+/// All that decides what a listing compiles to. Equal lists share one catalog, which holds nothing but what each of them says.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct CatalogKey {
+    /// See [`ServedApp::listing_settings`].
+    app: Arc<str>,
+    listing: String,
+    has_old_effects: bool,
 }
 
 impl Catalogs {
     pub(crate) fn new(store: Arc<Store>) -> Self {
-        let weigher = |_: &String, (_, bytes): &(_, u32)| (*bytes).min(CACHE_BYTES / 2);
-        Self { store, compiled: Cache::builder().max_capacity(CACHE_BYTES.into()).weigher(weigher).build() }
+        Self { store, outlines: Cache::new(OUTLINES_BYTES, 1), open: Cache::new(OPEN_BYTES, 1), growth: Arc::default() }
     }
 
     /// Returns the catalog of a list that a connection has stored, without asking its provider.
@@ -47,52 +64,72 @@ impl Catalogs {
         connection: &Connection,
         tools: &ToolList,
     ) -> Result<Arc<Catalog>> {
-        self.load(project, app, &ChunkOwner::connection(connection), &tools.listing, tools.effect_rules).await
+        self.get(project, app, || ChunkOwner::connection(connection), &tools.listing, tools.effect_rules).await
     }
 
     pub(crate) async fn app_catalog(&self, project: &ProjectId, app: &ServedApp) -> Result<Arc<Catalog>> {
         match app.stored_listing() {
-            Some(listing) => self.load(project, app, &ChunkOwner::app(&app.id), listing, ToolList::EFFECT_RULES).await,
+            Some(listing) => self.get(project, app, || ChunkOwner::app(&app.id), listing, ToolList::EFFECT_RULES).await,
             None => Ok(app.catalog.clone()),
         }
     }
 
-    /// Equal lists share one catalog, which holds nothing but what each of them says.
+    async fn get(
+        &self,
+        project: &ProjectId,
+        app: &ServedApp,
+        holder: impl FnOnce() -> ChunkOwner,
+        listing: &Listing,
+        effect_rules: u8,
+    ) -> Result<Arc<Catalog>> {
+        if self.growth.load(Relaxed) > MEASURED_EVERY_BYTES && self.growth.swap(0, Relaxed) > MEASURED_EVERY_BYTES {
+            self.outlines.measure_again(|outline| outline.bytes());
+            self.open.measure_again(|catalog| catalog.bytes());
+        }
+        let has_old_effects = effect_rules < ToolList::EFFECT_RULES;
+        let key =
+            CatalogKey { app: app.listing_settings.clone(), listing: listing.digest.as_str().into(), has_old_effects };
+        match self.open.get(&key) {
+            Some(catalog) => Ok(catalog),
+            None => Box::pin(self.load(project, app, &holder(), listing, &key)).await,
+        }
+    }
+
     async fn load(
         &self,
         project: &ProjectId,
         app: &ServedApp,
         holder: &ChunkOwner,
         listing: &Listing,
-        effect_rules: u8,
+        key: &CatalogKey,
     ) -> Result<Arc<Catalog>> {
-        let has_old_effects = effect_rules < ToolList::EFFECT_RULES;
-        let raises_effects = app.definition.as_ref().is_some_and(effects::raises_operations);
-        let rules = format!("{has_old_effects} {raises_effects} {}", app.app.browsed);
-        let file = app.file_digest.as_ref().map_or("", Digest::as_str);
-        let key =
-            Digest::of(&[app.id.as_str(), &app.app.name, listing.digest.as_str(), &rules, file]).as_str().to_owned();
-        let loading = async {
+        let compiling = async {
             let text = self.store.listing_text(project, holder, listing).await?;
-            let (definition, app) = (app.definition.clone(), app.app.clone());
+            let (definition, app, has_old_effects) = (app.definition.clone(), app.app.clone(), key.has_old_effects);
             let compile = move || {
-                let bytes = text.len().max(8 * json::count_values(text.as_bytes()));
-                let mut actions = match &definition {
+                let mut packable = match &definition {
                     Some(definition) => definition.actions(&text)?,
-                    None => Listing::actions(&text).map_err(unreadable)?,
+                    None => PackableActions::as_json(Listing::actions(&text).map_err(unreadable)?),
                 };
                 if let Some(definition) = &definition {
-                    effects::raise_operations(definition, &mut actions);
+                    effects::raise_operations(definition, &mut packable.actions);
                     if has_old_effects {
-                        effects::raise_listed_tools(definition, &app, &mut actions);
+                        effects::raise_listed_tools(definition, &app, &mut packable.actions);
                     }
                 }
-                Ok((Arc::new(Catalog::new(&app, actions)?), bytes as u32))
+                Outline::packed(&app, packable)
             };
-            tokio::task::spawn_blocking(compile).await.map_err(unreadable)?
+            let outline = tokio::task::spawn_blocking(compile).await.map_err(unreadable)??;
+            let bytes = outline.bytes();
+            Ok((Arc::new(outline), bytes))
         };
-        let loaded = self.compiled.try_get_with(key, Box::pin(loading)).await;
-        loaded.map(|(catalog, _)| catalog).map_err(|error: Arc<Error>| error.without_source())
+        let opening = async {
+            let (outline, growth) = (self.outlines.get_or_load(key, compiling).await?, self.growth.clone());
+            let catalog = tokio::task::spawn_blocking(|| Catalog::open(outline, growth)).await.map_err(unreadable)?;
+            let bytes = catalog.bytes();
+            Ok((Arc::new(catalog), bytes))
+        };
+        self.open.get_or_load(key, opening).await
     }
 }
 

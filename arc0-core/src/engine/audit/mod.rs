@@ -1,7 +1,6 @@
 //! Making and reading audit entries.
 
 pub(crate) mod actor;
-pub(crate) mod batch;
 pub(crate) mod changes;
 pub(crate) mod people;
 pub(crate) mod retention;
@@ -17,13 +16,17 @@ use std::{
 use serde::Serialize;
 use serde_json::{Map, json};
 
-use self::{actor::Actor, batch::Batcher};
-use super::{environment::Environment, records::Store};
+use self::actor::Actor;
+use super::{
+    environment::Environment,
+    records::{Store, batch::Batcher, change::Change},
+};
 use crate::{
     base::{
-        error::{Error, Result},
+        error::Result,
         ids::{AgentName, ProjectId, UserId},
         keyword::keyword_enum,
+        telemetry,
         text::one_line,
     },
     model::{
@@ -72,24 +75,28 @@ pub(crate) struct EntryBuilder {
 pub(crate) struct AuditLog {
     pub(in crate::engine) env: Arc<Environment>,
     pub(in crate::engine) store: Arc<Store>,
-    pub(in crate::engine) batcher: Arc<Batcher>,
+    pub(in crate::engine) batcher: Arc<Batcher<AuditEntry>>,
     /// The builder's setting. A stored one takes its place.
     pub(in crate::engine) default_retention: Option<Duration>,
 }
 
 impl AuditLog {
+    pub(in crate::engine) fn batcher(store: Arc<Store>) -> Arc<Batcher<AuditEntry>> {
+        Batcher::new(store, |entries| {
+            telemetry::audit_batch(entries.len());
+            let mut change = Change::across_projects();
+            change.audit(entries);
+            change
+        })
+    }
+
     /// Starts an entry, which names the current [`Actor`].
     pub(crate) fn entry(&self, project: &str, event: &str) -> EntryBuilder {
         // Keeps entries of one microsecond in order. The random part keeps replicas apart.
         static SEQUENCE: AtomicU32 = AtomicU32::new(0);
-        let at = self.env.now();
+        let (at, sequence) = (self.env.now(), SEQUENCE.fetch_add(1, Ordering::Relaxed).to_be_bytes());
         let entry = AuditEntry {
-            id: format!(
-                "{}{:08x}{:08x}",
-                id_prefix(at),
-                SEQUENCE.fetch_add(1, Ordering::Relaxed),
-                rand::random::<u32>()
-            ),
+            id: hex::encode([&microseconds(at), &sequence[..], &rand::random::<[u8; 4]>()].concat()),
             at,
             project: project.into(),
             event: event.into(),
@@ -107,13 +114,7 @@ impl AuditLog {
     /// Writes an entry that goes with no other change.
     pub(crate) async fn write(&self, audit_entry: EntryBuilder) -> Result<()> {
         for entry in audit_entry {
-            // It may have to wait for the batch before its own, too.
-            let writing =
-                tokio::time::timeout(2 * self.env.limits.backend_timeout, self.batcher.write(entry, &self.env.tasks));
-            writing
-                .await
-                .unwrap_or(Err("it gave no answer in time"))
-                .map_err(|cause| Error::unavailable("storage", cause))?;
+            self.batcher.commit(entry).await?;
         }
         Ok(())
     }
@@ -173,7 +174,7 @@ impl EntryBuilder {
     }
 
     pub(crate) fn user<'a>(mut self, user: impl Into<Option<&'a UserId>>) -> Self {
-        self.entry.user = user.into().map(ToString::to_string);
+        self.entry.user = user.into().map(|user| user.as_str().into());
         self
     }
 
@@ -189,7 +190,7 @@ impl EntryBuilder {
     }
 
     pub(crate) fn cause(mut self, cause: &Cause) -> Self {
-        self.entry.agent = cause.agent.as_ref().map(ToString::to_string);
+        self.entry.agent = cause.agent.as_ref().map(|agent| agent.as_str().into());
         self.entry.call_id = cause.call_id.clone();
         self
     }
@@ -200,8 +201,8 @@ impl EntryBuilder {
         self
     }
 
-    pub(crate) fn connection_id(mut self, id: Option<&impl ToString>) -> Self {
-        self.entry.connection = id.map(ToString::to_string);
+    pub(crate) fn connection_id(mut self, id: Option<&impl AsRef<str>>) -> Self {
+        self.entry.connection = id.map(|id| id.as_ref().into());
         self
     }
 
@@ -233,7 +234,14 @@ impl IntoIterator for EntryBuilder {
 }
 
 fn id_prefix(at: time::OffsetDateTime) -> String {
-    format!("{:014x}", (at.unix_timestamp_nanos() / 1_000).clamp(0, (1 << 56) - 1))
+    hex::encode(microseconds(at))
+}
+
+/// Returns the time since 1970 as the bytes that start an entry's id.
+fn microseconds(at: time::OffsetDateTime) -> [u8; 7] {
+    let count = at.unix_timestamp().saturating_mul(1_000_000).saturating_add(at.microsecond().into());
+    let [_, bytes @ ..] = count.clamp(0, (1 << 56) - 1).to_be_bytes();
+    bytes
 }
 
 #[cfg(test)]

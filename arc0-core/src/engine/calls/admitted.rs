@@ -29,12 +29,19 @@ pub(crate) struct Admitted {
     pub(crate) caller: Caller,
     pub(crate) settings: Arc<Settings>,
     pub(crate) member: Member,
-    pub(crate) key: Option<KeyInfo>,
+    pub(crate) key: Option<PresentedKey>,
     pub(crate) via: Option<ParentCall>,
     /// Who was asked, and approved this call, or the capability's call that it is part of.
     pub(crate) approved_by: Option<Approver>,
     /// What policy's conditions may spend on finding out which actions this request can see.
     pub(crate) budget: Budget,
+}
+
+/// What a call needs to know of its key, beyond who the caller is.
+#[derive(Clone)]
+pub(crate) struct PresentedKey {
+    pub(crate) expires_at: time::OffsetDateTime,
+    pub(crate) client_name: Option<String>,
 }
 
 /// The host's code that a nested call comes from.
@@ -46,7 +53,8 @@ pub(crate) struct ParentCall {
 }
 
 impl Admitted {
-    pub(crate) fn new(caller: Caller, settings: Arc<Settings>, member: Member, key: Option<KeyInfo>) -> Self {
+    pub(crate) fn new(caller: Caller, settings: Arc<Settings>, member: Member, key: Option<&KeyInfo>) -> Self {
+        let key = key.map(|key| PresentedKey { expires_at: key.expires_at, client_name: key.client_name.clone() });
         Self { caller, settings, member, key, via: None, approved_by: None, budget: Budget::for_request() }
     }
 

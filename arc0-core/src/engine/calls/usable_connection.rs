@@ -15,7 +15,7 @@ use crate::{
 /// A connection that the caller can use now, with its app and its actions.
 pub(crate) struct UsableConnection {
     pub(crate) app: Arc<ServedApp>,
-    pub(crate) connection: Connection,
+    pub(crate) connection: Arc<Connection>,
     pub(crate) catalog: Arc<Catalog>,
     held: HeldTools,
     /// It is a group's, the project's or another user's.
@@ -33,7 +33,7 @@ pub(crate) struct ToolNames<'a> {
 impl UsableConnection {
     pub(crate) fn new(
         app: Arc<ServedApp>,
-        connection: Connection,
+        connection: Arc<Connection>,
         catalog: Arc<Catalog>,
         held: HeldTools,
         is_shared: bool,

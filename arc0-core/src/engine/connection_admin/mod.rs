@@ -150,7 +150,7 @@ impl ConnectionAdmin {
         };
         let catalog = self.switchable(project, &connection).await?;
         let settings = self.projects.settings(project).await?;
-        let actions = catalog.entries().iter().filter(|entry| !entry.is_navigation()).map(|entry| ConnectionAction {
+        let actions = catalog.entries().filter(|entry| !entry.is_navigation()).map(|entry| ConnectionAction {
             name: entry.name.clone(),
             policy_name: entry.policy_name.clone(),
             description: entry.action.description.clone(),
@@ -254,7 +254,6 @@ fn switched<'a>(catalog: &'a Catalog, connection: &Connection, name: &str) -> Re
     let in_policy = || {
         catalog
             .entries()
-            .iter()
             .find(|entry| entry.policy_name.eq_ignore_ascii_case(name) || entry.name.eq_ignore_ascii_case(name))
     };
     match catalog.named(name).or_else(|| as_tool(false)).or_else(|| as_tool(true)).or_else(in_policy) {
@@ -264,7 +263,7 @@ fn switched<'a>(catalog: &'a Catalog, connection: &Connection, name: &str) -> Re
         ))),
         Some(entry) => Ok(entry),
         None => {
-            let some: Vec<&str> = catalog.entries().iter().take(20).map(|entry| entry.name.as_str()).collect();
+            let some: Vec<&str> = catalog.listed().take(20).map(|listed| listed.name()).collect();
             Err(Error::invalid(format!(
                 "{} has no action {}. Among its actions are: {}.",
                 connection.app,

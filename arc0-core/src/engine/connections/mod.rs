@@ -65,7 +65,7 @@ impl Among<'_> {
         match self {
             Self::All => owner.key(),
             Self::Live => format!("live:{}", owner.key()),
-            Self::LiveOn(app) => format!("app:{app}:{}", owner.key()),
+            Self::LiveOn(app) => ["app:", app.as_str(), ":", &owner.key()].concat(),
         }
     }
 }
@@ -128,23 +128,21 @@ impl Connections {
         owner: &Owner,
         among: Among<'_>,
     ) -> Result<Vec<Connection>> {
-        let mut connections = self.connections_by(project, &[among.lookup(owner)]).await?;
-        connections.retain(|connection| connection.owner == *owner);
-        Ok(connections)
+        let found = self.connections_by(project, vec![among.lookup(owner)]).await?;
+        Ok(found.into_iter().filter(|connection| connection.owner == *owner).map(Arc::unwrap_or_clone).collect())
     }
 
-    /// Those that any of `circles` owns, or that are shared with one.
+    /// Those that any of `principals` owns, or that are shared with one.
     pub(super) async fn connections_in(
         &self,
         project: &ProjectId,
         principals: &[Owner],
         among: Among<'_>,
-    ) -> Result<Vec<Connection>> {
-        self.connections_by(project, &principals.iter().map(|principal| among.lookup(principal)).collect::<Vec<_>>())
-            .await
+    ) -> Result<Vec<Arc<Connection>>> {
+        self.connections_by(project, principals.iter().map(|principal| among.lookup(principal)).collect()).await
     }
 
-    /// Returns a bounded number of those that any of `circles` owns or is shared, revoked ones too.
+    /// Returns a bounded number of those that any of `principals` owns or is shared, revoked ones too.
     pub(super) async fn some_connections_in(
         &self,
         project: &ProjectId,
@@ -166,19 +164,20 @@ impl Connections {
             .connections_in(project, &principals(Some(user), &self.members.member(project, user).await?), Among::Live)
             .await?;
         connections.retain(|connection| connection.owner.user() != Some(user));
-        Ok(connections)
+        Ok(connections.into_iter().map(Arc::unwrap_or_clone).collect())
     }
 
     /// Every connection of the project, or only those of its groups and its own.
     pub(crate) async fn project_connections(&self, project: &ProjectId, only_common: bool) -> Result<Vec<Connection>> {
-        self.connections_by(project, &[if only_common { COMMON } else { EVERY_CONNECTION }.into()]).await
+        let found = self.connections_by(project, vec![if only_common { COMMON } else { EVERY_CONNECTION }.into()]);
+        Ok(found.await?.into_iter().map(Arc::unwrap_or_clone).collect())
     }
 
-    async fn connections_by(&self, project: &ProjectId, lookups: &[String]) -> Result<Vec<Connection>> {
-        let mut connections = Vec::new();
-        for record in self.store.find_records::<Connection>(project.as_str(), lookups).await? {
-            connections.extend(self.decoded.decode(record).await.ok());
-        }
+    async fn connections_by(&self, project: &ProjectId, lookups: Vec<String>) -> Result<Vec<Arc<Connection>>> {
+        let records = self.store.find_records::<Connection>(project.as_str(), lookups).await?;
+        let now = self.env.now();
+        let mut connections: Vec<_> =
+            records.iter().filter_map(|record| self.decoded.decode(record, now).ok()).collect();
         connections.sort_by_key(|connection| connection.created_at);
         Ok(connections)
     }

@@ -54,17 +54,17 @@ pub(super) fn bytes_to_scrub(output: &Output) -> usize {
 impl ResultBudget<'_> {
     fn part(&mut self, part: Content) -> Option<Content> {
         match part {
-            Content::Text(text) => self.text(&text).map(Content::Text),
-            Content::Note(note) => self.text(&note).map(Content::Note),
+            Content::Text(text) => self.text(text).map(Content::Text),
+            Content::Note(note) => self.text(note).map(Content::Note),
             Content::Document { uri, mime_type, text } => Some(Content::Document {
-                text: self.text(&text)?,
+                text: self.text(text)?,
                 uri: self.name(&uri),
                 mime_type: mime_type.map(|name| self.name(&name)),
             }),
             Content::Link { uri, name, description, mime_type } => Some(Content::Link {
-                uri: self.text(&uri)?,
+                uri: self.text(uri)?,
                 name: self.name(&name),
-                description: description.and_then(|text| self.text(&text)),
+                description: description.and_then(|text| self.text(text)),
                 mime_type: mime_type.map(|name| self.name(&name)),
             }),
             Content::Image(blob) => self.blob(blob, Content::Image),
@@ -76,12 +76,13 @@ impl ResultBudget<'_> {
         }
     }
 
-    fn text(&mut self, whole: &str) -> Option<String> {
+    fn text(&mut self, whole: String) -> Option<String> {
+        let whole_bytes = whole.len();
         let mut kept = self.scrubber.scrub_prefix(whole, self.text_bytes);
-        self.cut |= whole.len().max(kept.len()) > self.text_bytes;
+        self.cut |= whole_bytes.max(kept.len()) > self.text_bytes;
         kept.truncate(text::prefix(&kept, self.text_bytes).len());
         self.text_bytes -= kept.len();
-        (whole.is_empty() || !kept.is_empty()).then_some(kept)
+        (whole_bytes == 0 || !kept.is_empty()).then_some(kept)
     }
 
     fn blob(&mut self, mut blob: Blob, as_part: impl FnOnce(Blob) -> Content) -> Option<Content> {

@@ -276,7 +276,7 @@ impl Upstream<'_> {
         | ProviderError::Interrupted(message)) = &mut error;
         let ellipsis = if message.len() > MAX_ERROR_BYTES { "…" } else { "" };
         *message =
-            self.access.scrubber.scrub_prefix(message, MAX_ERROR_BYTES).replace(char::is_control, " ") + ellipsis;
+            self.access.scrubber.scrub_prefix(&*message, MAX_ERROR_BYTES).replace(char::is_control, " ") + ellipsis;
         Err(error)
     }
 

@@ -87,7 +87,7 @@ fn actions_of<'a>(app: &ServedApp, catalog: &'a Arc<Catalog>) -> Actions<'a> {
         return None;
     }
     // The tools that browse an app resolve to an operation before policy sees them.
-    let entries = catalog.entries().iter().filter(|entry| !entry.is_navigation());
+    let entries = catalog.entries().filter(|entry| !entry.is_navigation());
     Some(entries.map(|entry| (entry.policy_name.to_lowercase(), &**entry)).collect())
 }
 

@@ -28,7 +28,7 @@ use crate::{
     },
     host::Embedder,
     model::catalog::{
-        Catalog, Entry,
+        Catalog, ListedAction,
         relevance::{ActionText, vectors::Vector},
     },
 };
@@ -206,10 +206,12 @@ impl Embeddings {
     ) -> Result<CatalogVectors, Fault> {
         let model = self.embedder.model().await?;
         let mut vectors = Vec::new();
-        for batch in catalog.entries().chunks(BATCH_ACTIONS) {
+        let catalog = catalog.temporary_copy();
+        let listed: Vec<_> = catalog.listed().collect();
+        for batch in listed.chunks(BATCH_ACTIONS) {
             // A store in memory never yields, and a large catalog has hundreds of batches.
             tokio::task::yield_now().await;
-            let texts_of = |entry: &Arc<Entry>| ActionText::of(entry).to_embed(catalog.app());
+            let texts_of = |listed: &ListedAction<'_>| ActionText::of(listed.entry()).to_embed(catalog.app());
             let texts: Vec<String> = batch.iter().flat_map(texts_of).collect();
             let id = Digest::of(&[&*model].into_iter().chain(texts.iter().map(String::as_str)).collect::<Vec<_>>());
             let stored = location.read(&self.env, &self.store, id.as_str()).await.ok().flatten();

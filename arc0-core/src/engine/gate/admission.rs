@@ -7,7 +7,7 @@ use super::{
     caller_rate_limit::CallerRateLimit,
 };
 #[cfg(feature = "server")]
-use crate::{base::token::Token, engine::keys::Keys};
+use crate::{base::token::Token, engine::keys::usage::KeyUsage};
 use crate::{
     base::{
         error::{Error, ErrorCode, Result},
@@ -25,11 +25,7 @@ use crate::{
             records::revision_query,
             settings::{AgentAccess, Settings},
         },
-        records::{
-            Store,
-            entity::{Entity, Stored},
-            erasure_block::ErasureBlocks,
-        },
+        records::{Store, decoded::DecodeCache, entity::Entity, erasure_block::ErasureBlocks},
     },
     host::Member,
     model::caller::Caller,
@@ -38,7 +34,8 @@ use crate::{
 
 /// What one read says of a caller.
 struct CallerRecords {
-    key: Option<Stored<AgentKey>>,
+    /// The key if it has not expired, and its record.
+    key: Option<(Arc<AgentKey>, Record)>,
     settings: Arc<Settings>,
     member: Vec<Record>,
     not_erasing: Result<()>,
@@ -52,7 +49,8 @@ pub(crate) struct Admission {
     pub(in crate::engine) audit: Arc<AuditLog>,
     pub(in crate::engine) members: Arc<Members>,
     #[cfg(feature = "server")]
-    pub(in crate::engine) keys: Arc<Keys>,
+    pub(in crate::engine) key_usage: KeyUsage,
+    pub(in crate::engine) decoded_keys: DecodeCache<AgentKey>,
     pub(in crate::engine) caller_rate_limit: Arc<CallerRateLimit>,
 }
 
@@ -68,11 +66,12 @@ impl Admission {
         let id = token.key_id();
         let CallerRecords { key, settings, member, not_erasing } =
             self.read_caller_records(&token.project, Some(token.user), &id).await?;
-        let key = key
-            .filter(|key| not_erasing.is_ok() && key.admits(token, named_user, self.env.now()))
-            .ok_or_else(bad_key)?;
-        let key = self.keys.record_use(&token.project, key).await;
-        self.admit_holder(key.caller(&token.project), Some(key), settings, &member, named_user, purpose).await
+        let now = self.env.now();
+        let (key, record) =
+            key.filter(|(key, _)| not_erasing.is_ok() && key.admits(token, named_user, now)).ok_or_else(bad_key)?;
+        self.key_usage.note(&token.project, &key, &record, now).await;
+        let caller = key.info.caller(&token.project);
+        self.admit_holder(caller, Some(&key.info), settings, &member, named_user, purpose).await
     }
 
     /// Admits an agent in the host's own process, or again one that was admitted before.
@@ -86,7 +85,7 @@ impl Admission {
         if caller.key.is_some() && key.is_none() {
             return Err(bad_key());
         }
-        self.admit_holder(caller, key.map(|key| key.value.info), settings, &member, None, purpose).await
+        self.admit_holder(caller, key.as_ref().map(|(key, _)| &key.info), settings, &member, None, purpose).await
     }
 
     /// Reads a caller's authority again, after their call has had to wait.
@@ -119,9 +118,11 @@ impl Admission {
             project_block,
             user_block,
         ];
-        let [key, settings, member, blocks @ ..] = self.store.read(queries).await.map_err(unadmitted)?;
+        let [mut key, settings, member, blocks @ ..] = self.store.read(queries).await.map_err(unadmitted)?;
+        let (record, now) = (key.pop(), self.env.now());
+        let key = record.as_ref().map(|record| self.decoded_keys.decode(record, now)).transpose()?;
         Ok(CallerRecords {
-            key: Stored::<AgentKey>::first(&key)?.filter(|key| self.env.now() < key.info.expires_at),
+            key: key.filter(|key| now < key.info.expires_at).zip(record),
             settings: self.projects.settings_at(project, &settings).await?,
             member,
             not_erasing: ErasureBlocks::check(blocks),
@@ -131,7 +132,7 @@ impl Admission {
     async fn admit_holder(
         &self,
         caller: Caller,
-        key: Option<KeyInfo>,
+        key: Option<&KeyInfo>,
         settings: Arc<Settings>,
         stored_member: &[Record],
         named_user: Option<&str>,
@@ -152,7 +153,7 @@ impl Admission {
         match member {
             Ok(member) => Ok(Admitted::new(caller, settings, member, key)),
             Err(refusal) if matches!(purpose, Purpose::Deferred) => Err(refusal),
-            Err(refusal) => CallAudit::new(&self.audit, &caller, purpose.tool()).finish(Err(refusal)).await,
+            Err(refusal) => Box::pin(CallAudit::new(&self.audit, &caller, purpose.tool()).finish(Err(refusal))).await,
         }
     }
 }

@@ -80,17 +80,21 @@ impl CallerRateLimit {
         let now = self.env.now();
         let ends_at = now.truncate_to_minute() + WINDOW;
         let window = format!("{}/{}", Digest::of(&caller.identity()).short(24), ends_at.unix_timestamp());
-        if self.store.count(&caller.project, format!("{class}/{window}"), ends_at, 1).await.map_err(unadmitted)?
-            <= limit.into()
-        {
+        let counting = self.store.count(&caller.project, [class, "/", &window].concat(), ends_at, 1);
+        if counting.await.map_err(unadmitted)? <= limit.into() {
             return Ok(());
         }
+        let tally = RefusalCount { counter: format!("refused/{window}"), caller: caller.clone(), ends_at };
+        Box::pin(self.refuse(tally, limit, purpose, now)).await
+    }
 
+    /// Counts a refusal. The first of its window is logged too.
+    async fn refuse(&self, tally: RefusalCount, limit: u32, purpose: Purpose<'_>, now: OffsetDateTime) -> Result<()> {
+        let (caller, ends_at) = (&tally.caller, tally.ends_at);
         let message = format!(
             "This agent is at its limit of {limit} requests a minute. Nothing was done. Wait retryAfterSeconds."
         );
         let refusal = Error::new(ErrorCode::RateLimited, message).retry_at(ends_at, now);
-        let tally = RefusalCount { counter: format!("refused/{window}"), caller: caller.clone(), ends_at };
         if self.store.count(&caller.project, tally.id(), ends_at + TALLY_KEPT, 1).await? > 1 {
             return Err(refusal);
         }

@@ -64,6 +64,13 @@ pub(crate) struct LocalActions {
     pub(crate) handler: Arc<dyn ActionHandler>,
 }
 
+/// The actions of one catalog, with where they come from.
+#[derive(Clone, Copy)]
+pub(crate) enum ActionSet<'a> {
+    Local(&'a LocalActions),
+    Connection(&'a UsableConnection),
+}
+
 /// An action, with its handler and with where it comes from.
 #[derive(Clone, Copy)]
 pub(crate) struct Target<'a> {
@@ -94,6 +101,29 @@ impl Handlers {
 impl LocalActions {
     pub(crate) fn target<'a>(&'a self, entry: &'a Entry) -> Target<'a> {
         Target { entry, handler: &*self.handler, app: None, connection: None }
+    }
+}
+
+impl<'a> ActionSet<'a> {
+    pub(crate) fn catalog(self) -> &'a Catalog {
+        match self {
+            Self::Local(local) => &local.catalog,
+            Self::Connection(usable) => &usable.catalog,
+        }
+    }
+
+    pub(crate) fn connection(self) -> Option<&'a UsableConnection> {
+        match self {
+            Self::Local(_) => None,
+            Self::Connection(usable) => Some(usable),
+        }
+    }
+
+    pub(crate) fn target(self, handlers: &'a Handlers, entry: &'a Entry) -> Target<'a> {
+        match self {
+            Self::Local(local) => local.target(entry),
+            Self::Connection(usable) => handlers.of_connection(usable, entry),
+        }
     }
 }
 

@@ -1,10 +1,10 @@
 //! Tells an agent that has misspelt an action which names it may have meant.
 
-use super::{handler::Target, visibility::Visibility};
+use super::{handler::ActionSet, visibility::Visibility};
 use crate::{
     base::{error::Error, spelling::likeness},
     engine::calls::{admitted::Admitted, usable_connection::UsableConnection},
-    model::catalog::naming,
+    model::catalog::{ListedAction, naming},
 };
 
 const MAX_NAMES: usize = 3;
@@ -30,19 +30,18 @@ impl Visibility {
         usable: &[UsableConnection],
         refusal: Error,
     ) -> Error {
-        let local = [&self.handlers.built_ins, &self.handlers.capabilities];
-        let local = local.into_iter().flat_map(|local| local.catalog.entries().iter().map(|entry| local.target(entry)));
-        let connected = usable
-            .iter()
-            .flat_map(|own| own.catalog.entries().iter().map(move |entry| self.handlers.of_connection(own, entry)));
+        let local = [&self.handlers.built_ins, &self.handlers.capabilities].map(ActionSet::Local);
+        let sets = local.into_iter().chain(usable.iter().map(ActionSet::Connection));
+        let actions = sets.flat_map(|set| set.catalog().listed().map(move |listed| (set, listed)));
         // The name may lack its app, or have a label that the action's own name doesn't.
-        let scored =
-            |target: Target<'_>| likeness(name, &target.entry.policy_name).max(likeness(name, &target.entry.name));
-        let mut near: Vec<_> =
-            local.chain(connected).take(MAX_COMPARED).map(|target| (scored(target), target)).collect();
-        near.retain(|(score, _)| *score >= LEAST_LIKENESS);
+        let score = |listed: ListedAction<'_>| likeness(name, &listed.policy_name()).max(likeness(name, listed.name()));
+        let mut near: Vec<_> = actions.take(MAX_COMPARED).map(|(set, listed)| (score(listed), set, listed)).collect();
+        near.retain(|(score, ..)| *score >= LEAST_LIKENESS);
         near.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let visible = near.into_iter().filter_map(|(_, target)| Some(self.visible(admitted, target)?.0));
+        let visible = near.into_iter().filter_map(|(_, set, listed)| {
+            let entry = self.unpack_unless_hidden(admitted, set, listed)?;
+            Some(self.visible(admitted, set.target(&self.handlers, entry))?.0)
+        });
         let names: Vec<String> = visible.take(MAX_NAMES).collect();
         if names.is_empty() {
             return refusal;

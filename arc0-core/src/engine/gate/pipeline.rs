@@ -4,7 +4,9 @@
 
 use std::sync::Arc;
 
+use futures_util::future::BoxFuture;
 use serde_json::Value;
+use tokio_util::sync::DropGuard;
 
 use super::{
     admission::Admission,
@@ -83,20 +85,43 @@ pub(crate) struct Gate {
 impl Gate {
     /// Makes a call. Whatever happens is in the audit log before this returns.
     ///
-    /// The call runs in a task of its own, so it is logged to its end even if the caller leaves.
-    pub(crate) async fn call(self: &Arc<Self>, admitted: Arc<Admitted>, mut request: CallRequest) -> Result<CallReply> {
+    /// The call runs in a task of its own, so it is logged to its end even if the caller leaves or stops polling.
+    pub(crate) async fn call(self: &Arc<Self>, admitted: Arc<Admitted>, request: CallRequest) -> Result<CallReply> {
+        let (calling, cancel_on_drop) = self.logged_call(admitted, request);
+        let reply = self.env.run_detached(calling).await;
+        cancel_on_drop.disarm();
+        reply
+    }
+
+    /// Does the same for an HTTP request. The call gets a task of its own only if its client leaves.
+    #[cfg(feature = "server")]
+    pub(crate) async fn call_for_request(
+        self: &Arc<Self>,
+        admitted: Arc<Admitted>,
+        request: CallRequest,
+    ) -> Result<CallReply> {
+        let (calling, cancel_on_drop) = self.logged_call(admitted, request);
+        let reply = crate::base::finishing::Finishing::new(calling, &self.env.tasks).await;
+        cancel_on_drop.disarm();
+        reply
+    }
+
+    /// Returns the whole of a call's work, and a guard that tells the call when its caller has left.
+    fn logged_call(
+        self: &Arc<Self>,
+        admitted: Arc<Admitted>,
+        mut request: CallRequest,
+    ) -> (BoxFuture<'static, Result<CallReply>>, DropGuard) {
         let (gate, cancel_on_drop) =
             (self.clone(), request.context.caller_left.get_or_insert_default().clone().drop_guard());
-        let calling = self.env.run_detached(async move {
+        let calling = Box::pin(async move {
             let mut audit = gate.begin_audit(&admitted, request.action.name());
             let reply = gate.run_stages(&admitted, request, None, &mut audit).await;
             let call_id = audit.cause.call_id.clone();
             let reply = audit.finish(reply).await?;
             Ok(CallReply { output: Output { call_id, ..reply.output }, ..reply })
         });
-        let reply = calling.await;
-        cancel_on_drop.disarm();
-        reply
+        (calling, cancel_on_drop)
     }
 
     /// Logs a call that was refused before it could be handed to the gate, such as one whose arguments can't be read.

@@ -72,7 +72,7 @@ impl Ranker for HybridRanker {
         let indexes: Vec<_> = candidates.iter().map(|own| &own.catalog.index().words).collect();
         let terms = SearchQuery::new(query, &indexes);
         if terms.is_empty() {
-            return candidates.iter().map(|own| vec![MATCH; own.catalog.entries().len()]).collect();
+            return candidates.iter().map(|own| vec![MATCH; own.catalog.len()]).collect();
         }
         let word_scores = |Candidate { catalog, context, .. }: &Candidate<'_>| {
             let bonus = terms.overlap(context);
@@ -99,11 +99,11 @@ impl Ranker for HybridRanker {
     async fn prepare(&self, project: &ProjectId, candidates: &[Candidate<'_>], report: &Progress<'_>) -> Result<()> {
         build_indexes(candidates).await;
         let Some(embeddings) = &self.embeddings else { return Ok(()) };
-        let total = candidates.iter().map(|own| own.catalog.entries().len()).sum();
+        let total = candidates.iter().map(|own| own.catalog.len()).sum();
         let mut before = 0;
         for Candidate { catalog, source, .. } in candidates {
             embeddings.compute(project, catalog, *source, |done| report(before + done, total)).await?;
-            before += catalog.entries().len();
+            before += catalog.len();
         }
         Ok(())
     }

@@ -150,13 +150,16 @@ impl Resolver {
             }
             _ => catalog.resolve(namespace, name).cloned(),
         };
-        // If the connection is refused, the log still names the action where its app declares it.
-        let app = self.apps.named(&admitted.settings, connection.app.as_str())?;
-        let declared = admitted.catalog(app, self.catalogs.app_catalog(&admitted.caller.project, app).await?);
-        if let Some(entry) = entry_in(&declared, admitted.names(&connection).namespace()) {
-            audit.resolved_to(&entry);
-        }
-        let usable = self.visibility.usable(admitted, connection).await?;
+        let usable = match self.visibility.usable(admitted, connection.clone()).await {
+            Ok(usable) => usable,
+            Err(refusal) => {
+                // The log still names the action where the connection's app declares it.
+                let app = self.apps.named(&admitted.settings, connection.app.as_str())?;
+                let declared = admitted.catalog(app, self.catalogs.app_catalog(&admitted.caller.project, app).await?);
+                entry_in(&declared, admitted.names(&connection).namespace()).inspect(|entry| audit.resolved_to(entry));
+                return Err(refusal);
+            }
+        };
         let entry = entry_in(&usable.catalog, usable.namespace()).ok_or_else(|| unknown_action(name))?;
         audit.resolved_to(&entry);
         Ok(Resolved { origin: ActionOrigin::Connection(usable.into()), entry })
@@ -175,7 +178,7 @@ impl Resolver {
         }
         let found = catalogs.into_iter().find_map(|(catalog, label)| {
             let as_tool = catalog.resolve(Namespace { app: app.id.as_str(), label: label.as_deref() }, name);
-            let entry = as_tool.or_else(|| catalog.entries().iter().find(|entry| entry.policy_name == name))?.clone();
+            let entry = as_tool.or_else(|| catalog.entries().find(|entry| entry.policy_name == name))?.clone();
             Some(Resolved { origin: ActionOrigin::App(app.clone(), catalog, label), entry })
         });
         found.ok_or_else(|| unknown_action(name))
@@ -220,7 +223,7 @@ impl Resolver {
     }
 
     /// Returns the connection that a tool's name belongs to. It may be one that can't be used, whose reason the agent needs.
-    async fn connection_named(&self, admitted: &Admitted, tool: &str) -> Result<Connection> {
+    async fn connection_named(&self, admitted: &Admitted, tool: &str) -> Result<Arc<Connection>> {
         let project = &admitted.caller.project;
         let app = naming::app_of(tool).and_then(|id| self.apps.get(&admitted.settings, id));
         let app = app.filter(|app| admitted.settings.enables(&app.id)).ok_or_else(|| unknown_action(tool))?;
@@ -239,7 +242,7 @@ impl Resolver {
         principals.retain(|principal| may_be_common || principal.user().is_some());
 
         let mut live = self.connections.connections_in(project, &principals, Among::LiveOn(&app.id)).await?;
-        live.retain(names_it);
+        live.retain(|connection| names_it(connection));
         // Two long labels may be cut to the same stem, and then only their lists can tell.
         if live.len() > 1 {
             let usable = Box::pin(self.visibility.usable_among(admitted, live.clone())).await?;
@@ -263,6 +266,7 @@ impl Resolver {
         earlier
             .into_iter()
             .rfind(|own| own.app == app.id && !own.state.is_live() && names_it(own))
+            .map(Arc::new)
             .ok_or_else(|| unknown_action(tool))
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use futures_util::future::join_all;
 
 use super::{
-    handler::{Handlers, Target},
+    handler::{ActionSet, Handlers, Target},
     policy::{PolicyEvaluator, enforce},
 };
 use crate::{
@@ -21,7 +21,12 @@ use crate::{
         members::Members,
         tool_lists::ToolLists,
     },
-    model::{catalog::Entry, connection::Connection, permission::Permission, policy::Verdict},
+    model::{
+        catalog::{Entry, ListedAction},
+        connection::Connection,
+        permission::Permission,
+        policy::Verdict,
+    },
 };
 
 /// Says which connections and actions a caller can use.
@@ -36,7 +41,7 @@ pub(crate) struct Visibility {
 
 impl Visibility {
     /// Checks that the caller can use a connection now, and loads its actions.
-    pub(crate) async fn usable(&self, admitted: &Admitted, connection: Connection) -> Result<UsableConnection> {
+    pub(crate) async fn usable(&self, admitted: &Admitted, connection: Arc<Connection>) -> Result<UsableConnection> {
         let refused = |message: &str| {
             Err(Error::new(ErrorCode::PermissionDenied, message).with_detail("connectionId", &connection.id))
         };
@@ -58,7 +63,7 @@ impl Visibility {
         if let Some(owner) = connection.owner.user()
             && !admitted.owns(&connection.owner)
         {
-            match self.members.member(&admitted.caller.project, owner).await {
+            match Box::pin(self.members.member(&admitted.caller.project, owner)).await {
                 Err(error) if error.code() == ErrorCode::PermissionDenied => {
                     return refused("Whoever shared this connection has left the project.");
                 }
@@ -82,12 +87,16 @@ impl Visibility {
     }
 
     /// Returns a connection that the caller owns or is shared, whatever its state.
-    pub(super) async fn visible_connection(&self, admitted: &Admitted, id: &ConnectionId) -> Result<Connection> {
-        self.connections.connection_for(&admitted.caller.project, &admitted.principals(), id).await
+    pub(super) async fn visible_connection(&self, admitted: &Admitted, id: &ConnectionId) -> Result<Arc<Connection>> {
+        self.connections.connection_for(&admitted.caller.project, &admitted.principals(), id).await.map(Arc::new)
     }
 
     /// Returns the live connections that the caller owns or is shared, to one app or to all.
-    pub(crate) async fn live_connections(&self, admitted: &Admitted, app: Option<&AppId>) -> Result<Vec<Connection>> {
+    pub(crate) async fn live_connections(
+        &self,
+        admitted: &Admitted,
+        app: Option<&AppId>,
+    ) -> Result<Vec<Arc<Connection>>> {
         self.connections
             .connections_in(&admitted.caller.project, &admitted.principals(), app.map_or(Among::Live, Among::LiveOn))
             .await
@@ -98,7 +107,7 @@ impl Visibility {
     pub(crate) async fn usable_among(
         &self,
         admitted: &Admitted,
-        connections: Vec<Connection>,
+        connections: Vec<Arc<Connection>>,
     ) -> Result<Vec<UsableConnection>> {
         let each = join_all(connections.into_iter().map(|connection| self.usable(admitted, connection))).await;
         each.into_iter()
@@ -114,6 +123,18 @@ impl Visibility {
             None => target.entry.name.clone(),
         };
         Some((name, verdict))
+    }
+
+    /// Returns the entry of an action, unless the action is known to be hidden without being unpacked. The
+    /// entry may still be hidden for want of a scope.
+    pub(crate) fn unpack_unless_hidden<'a>(
+        &self,
+        admitted: &Admitted,
+        set: ActionSet<'_>,
+        listed: ListedAction<'a>,
+    ) -> Option<&'a Arc<Entry>> {
+        let is_hidden = |stand_in| self.check_visible(admitted, set.target(&self.handlers, &stand_in)).is_err();
+        (!listed.stand_in().is_some_and(is_hidden)).then(|| listed.entry())
     }
 
     /// Returns the tool name of a connection's action, unless that name reaches something else.

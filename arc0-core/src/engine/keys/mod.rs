@@ -1,6 +1,8 @@
 //! Keys: what an agent shows to be let in.
 
 pub(crate) mod token_family;
+#[cfg(feature = "server")]
+pub(crate) mod usage;
 
 use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
@@ -9,8 +11,6 @@ use serde::{Deserialize, Serialize};
 use time::OffsetDateTime;
 
 use self::token_family::TokenFamily;
-#[cfg(feature = "server")]
-use super::records::entity::Stored;
 use super::{
     audit::{AuditLog, EntryBuilder},
     environment::Environment,
@@ -38,9 +38,6 @@ const MAX_PERMISSIONS: usize = 200;
 pub(crate) const PERSONAL: &str = "personal:";
 /// Of those that a person makes for themselves: personal tokens and signed-in clients.
 const MAX_OWN_KEYS: usize = 200;
-/// How stale a key's last use may be, so that few calls pay for a write.
-#[cfg(feature = "server")]
-const USE_NOTED_EVERY: Duration = Duration::from_secs(300);
 const EVERY_KEY: &str = "all";
 
 keyword_enum! {
@@ -275,23 +272,6 @@ impl Keys {
             ErrorCode::LimitExceeded,
             "A user can have 200 personal tokens and signed-in clients. Remove one first.",
         ))
-    }
-
-    /// A failure is no reason to refuse the call, and the next one tries again.
-    #[cfg(feature = "server")]
-    pub(super) async fn record_use(
-        &self,
-        project: &ProjectId,
-        Stored { value: mut key, original }: Stored<AgentKey>,
-    ) -> KeyInfo {
-        if key.info.last_used_at.is_none_or(|at| at + USE_NOTED_EVERY <= self.env.now()) {
-            key.info.last_used_at = Some(self.env.now());
-            let mut change = Change::new(project.as_str());
-            if change.put(&key, original).is_ok() {
-                let _ = self.store.commit(change).await;
-            }
-        }
-        key.info
     }
 
     pub(super) fn key_entry(&self, project: &ProjectId, event: &str, key: &KeyInfo) -> EntryBuilder {

@@ -35,7 +35,7 @@ impl KnownActions<'_> {
     pub(super) fn entries(&self) -> impl Iterator<Item = &Arc<Entry>> {
         // The tools that browse an app resolve to an operation before policy sees them.
         let of_apps =
-            self.apps.iter().flat_map(|(_, catalog)| catalog.entries().iter().filter(|entry| !entry.is_navigation()));
+            self.apps.iter().flat_map(|(_, catalog)| catalog.entries().filter(|entry| !entry.is_navigation()));
         self.unconnected.iter().flat_map(|catalog| catalog.entries()).chain(of_apps)
     }
 

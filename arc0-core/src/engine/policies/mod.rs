@@ -163,7 +163,7 @@ impl PolicyAdmin {
 
     /// Returns true if the pattern fits a built-in, or one of the host's capabilities, resources or prompts.
     fn fits_unconnected(&self, pattern: &str) -> bool {
-        let built_ins = built_in::BUILT_INS.entries().iter().map(|entry| entry.policy_name.as_str());
+        let built_ins = built_in::BUILT_INS.entries().map(|entry| entry.policy_name.as_str());
         built_ins
             .chain(self.host_actions.policy_names.iter().map(String::as_str))
             .any(|name| pattern::fits(pattern, name))

@@ -5,12 +5,8 @@ pub(crate) mod pins;
 pub(crate) mod records;
 pub(crate) mod settings;
 
-use std::{
-    sync::{Arc, Weak},
-    time::Duration,
-};
+use std::sync::{Arc, Weak};
 
-use moka::future::Cache;
 use serde_json::json;
 
 use self::{
@@ -25,6 +21,7 @@ use super::{
 };
 use crate::{
     base::{
+        cache::Cache,
         error::{Error, ErrorCode, Result},
         ids::{AppId, ProjectId},
     },
@@ -34,10 +31,10 @@ use crate::{
 };
 
 /// It has room for several policies of the largest size, so that none is compiled again for each call.
-const CACHE_BYTES: u32 = 256 << 20;
-/// Each change leaves its earlier revision behind in the cache.
-const CACHE_IDLE: Duration = Duration::from_secs(600);
-const MAX_REMEMBERED_PROJECTS: u64 = 100_000;
+const CACHE_BYTES: usize = 256 << 20;
+const MAX_REMEMBERED_PROJECTS: usize = 100_000;
+/// The memory that it takes to remember a project's newest settings, once they have left the cache.
+const REMEMBERED_PROJECT_BYTES: usize = 512;
 const UPGRADED_AT_ONCE: usize = 20;
 
 /// Reads and changes projects' settings.
@@ -45,11 +42,11 @@ pub(crate) struct Projects {
     store: Arc<Store>,
     audit: Arc<AuditLog>,
     defaults: Arc<Settings>,
-    /// Settings and the memory that they hold, by the version of the revision record. That record is still read on every
+    /// Settings by the version of the revision record. That record is still read on every
     /// call, so a change holds at once.
-    by_version: Cache<Version, (Arc<Settings>, u32)>,
-    /// Each project's newest settings. The next ones take over their unchanged apps, with those apps' MCP sessions.
-    newest: Cache<ProjectId, Weak<Settings>>,
+    by_version: Cache<Version, Arc<Settings>>,
+    /// Each project's newest settings, with their version. The next ones take over their unchanged apps, with those apps' MCP sessions.
+    newest: Cache<ProjectId, (Version, Weak<Settings>)>,
 }
 
 /// Names a change to a project's settings.
@@ -68,12 +65,8 @@ impl<'a> From<&'a ProjectId> for SettingsEdit<'a> {
 
 impl Projects {
     pub(crate) fn new(store: Arc<Store>, audit: Arc<AuditLog>, defaults: Settings) -> Self {
-        let by_version = Cache::builder()
-            .max_capacity(CACHE_BYTES.into())
-            .time_to_idle(CACHE_IDLE)
-            .weigher(|_, (_, bytes): &(_, u32)| (*bytes).min(CACHE_BYTES / 2))
-            .build();
-        Self { store, audit, defaults: Arc::new(defaults), by_version, newest: Cache::new(MAX_REMEMBERED_PROJECTS) }
+        let newest = Cache::new(MAX_REMEMBERED_PROJECTS * REMEMBERED_PROJECT_BYTES, 1);
+        Self { store, audit, defaults: Arc::new(defaults), by_version: Cache::new(CACHE_BYTES, 1), newest }
     }
 
     /// Returns the settings of a project that has changed none.
@@ -89,11 +82,12 @@ impl Projects {
     /// Returns the settings that go with an answer to [`revision_query`], or newer ones.
     pub(crate) async fn settings_at(&self, project: &ProjectId, answer: &[Record]) -> Result<Arc<Settings>> {
         let Some(revision) = answer.first() else { return Ok(self.defaults.clone()) };
-        if let Some((settings, _)) = self.by_version.get(&revision.version).await {
-            return Ok(settings);
+        match self.by_version.get(&revision.version) {
+            Some(settings) => Ok(settings),
+            None => {
+                Box::pin(self.by_version.get_or_load(&revision.version, self.load(project, revision.version))).await
+            }
         }
-        let loaded = Box::pin(self.by_version.try_get_with(revision.version, self.load(project))).await;
-        loaded.map(|(settings, _)| settings).map_err(|error| error.without_source())
     }
 
     /// Changes one setting, and logs what that did. `edit` may refuse, and is called again after a conflict.
@@ -176,19 +170,24 @@ impl Projects {
     }
 
     /// Reads and compiles a project's settings. A policy can take long to compile, so that is done off the runtime's threads.
-    async fn load(&self, project: &ProjectId) -> Result<(Arc<Settings>, u32)> {
+    async fn load(&self, project: &ProjectId, version: Version) -> Result<(Arc<Settings>, usize)> {
         let records = ProjectRecords::read(&self.store, project).await?;
-        let previous = self.newest.get(project).await.and_then(|settings| settings.upgrade());
+        let (earlier_version, previous) = self.newest.get(project).unzip();
+        let (previous, is_newest) =
+            (previous.and_then(|settings| settings.upgrade()), records.version() == Some(version));
         let defaults = self.defaults.clone();
         let compiling = tokio::task::spawn_blocking(move || compile(&records, &defaults, previous.as_deref()));
         let loaded = compiling.await.map_err(|error| Error::internal("A project's settings can't be read.", error))?;
-        self.newest.insert(project.clone(), Arc::downgrade(&loaded.0)).await;
+        if is_newest {
+            self.newest.insert(project.clone(), (version, Arc::downgrade(&loaded.0)), REMEMBERED_PROJECT_BYTES);
+            earlier_version.filter(|earlier| *earlier != version).inspect(|earlier| self.by_version.remove(earlier));
+        }
         Ok(loaded)
     }
 }
 
 /// Returns the settings that a project's records give, and roughly the memory that they hold.
-fn compile(records: &ProjectRecords, defaults: &Settings, previous: Option<&Settings>) -> (Arc<Settings>, u32) {
+fn compile(records: &ProjectRecords, defaults: &Settings, previous: Option<&Settings>) -> (Arc<Settings>, usize) {
     let own = records.overrides();
     let stored_bytes = json!([&own, &own.policy, &own.apps, &own.pins]).to_string().len();
     let serve = |(id, definition): (AppId, Definition)| {
@@ -221,7 +220,7 @@ fn compile(records: &ProjectRecords, defaults: &Settings, previous: Option<&Sett
         apps: own.apps.into_iter().filter_map(serve).collect(),
     };
     let bytes = 16 * stored_bytes + settings.policy.as_ref().map_or(0, Policy::compile);
-    (Arc::new(settings), bytes.try_into().unwrap_or(u32::MAX))
+    (Arc::new(settings), bytes)
 }
 
 #[cfg(test)]

@@ -26,7 +26,7 @@ use crate::{
         kinds,
     },
     model::{catalog::ToolMode, effect_overrides::EffectOverrides, policy::Policy},
-    storage::{Query, Record},
+    storage::{Query, Record, Version},
 };
 
 pub(in crate::engine) const ID: &str = "settings";
@@ -141,7 +141,11 @@ impl ProjectRecords {
     }
 
     pub(super) fn revision(&self) -> String {
-        revision_of(self.revision.as_ref().map(|stored| stored.original.version))
+        revision_of(self.version())
+    }
+
+    pub(super) fn version(&self) -> Option<Version> {
+        self.revision.as_ref().map(|stored| stored.original.version)
     }
 
     pub(super) fn is_in_format_1(&self) -> bool {

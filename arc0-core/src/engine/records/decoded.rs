@@ -1,36 +1,53 @@
 //! Remembers what records decoded to, for those that are read on every call.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicI64, Ordering::Relaxed},
+    },
+    time::Duration,
+};
 
-use bytes::Bytes;
-use moka::future::Cache;
+use time::OffsetDateTime;
 
 use super::entity::Entity;
-use crate::{base::error::Result, storage::Record};
+use crate::{
+    base::{cache::Cache, error::Result},
+    storage::{Record, Version},
+};
 
-/// The most that the remembered bodies may add up to.
-const CAPACITY_BYTES: u64 = 4 << 20;
-const KEPT_FOR: Duration = Duration::from_secs(60);
+const CAPACITY_BYTES: usize = 32 << 20;
+/// A body and its value together take about this many times the body's length.
+const SIZE_FACTOR: usize = 3;
+/// All is forgotten this often, so that what has been erased doesn't stay in memory.
+const CLEARED_EVERY: Duration = Duration::from_secs(60);
 
 /// Decodes records, and skips that work for a body that it has just decoded. The record itself must be read from storage
 /// each time, so a change holds at once.
-pub(crate) struct DecodeCache<T>(Cache<String, Arc<(Bytes, T)>>);
+pub(crate) struct DecodeCache<T> {
+    by_version: Cache<Version, (Arc<[u8]>, Arc<T>)>,
+    /// The number of the period in which it was last cleared.
+    period: AtomicI64,
+}
 
-impl<T: Send + Sync + 'static> Default for DecodeCache<T> {
+impl<T> Default for DecodeCache<T> {
     fn default() -> Self {
-        let weigher = |_: &String, known: &Arc<(Bytes, T)>| u32::try_from(known.0.len()).unwrap_or(u32::MAX);
-        Self(Cache::builder().max_capacity(CAPACITY_BYTES).weigher(weigher).time_to_live(KEPT_FOR).build())
+        Self { by_version: Cache::new(CAPACITY_BYTES, 512), period: AtomicI64::default() }
     }
 }
 
-impl<T: Entity + Clone + Send + Sync + 'static> DecodeCache<T> {
-    pub(crate) async fn decode(&self, Record { key, body, .. }: Record) -> Result<T> {
-        if let Some(known) = self.0.get(&key.id).await.filter(|known| known.0 == body) {
-            return Ok(known.1.clone());
+impl<T: Entity> DecodeCache<T> {
+    pub(crate) fn decode(&self, Record { key, version, body, .. }: &Record, now: OffsetDateTime) -> Result<Arc<T>> {
+        let period = now.unix_timestamp() / CLEARED_EVERY.as_secs() as i64;
+        if self.period.load(Relaxed) != period && self.period.swap(period, Relaxed) != period {
+            self.by_version.clear();
         }
-        let value: T = T::KIND.decode(&key.id, &body)?;
+        if let Some((_, value)) = self.by_version.get(version).filter(|(known, _)| **known == **body) {
+            return Ok(value);
+        }
+        let value = Arc::new(T::KIND.decode::<T>(&key.id, body)?);
         // The body is copied because it may be a slice of a driver's much larger buffer.
-        Box::pin(self.0.insert(key.id, Arc::new((Bytes::copy_from_slice(&body), value.clone())))).await;
+        self.by_version.insert(*version, (Arc::from(&**body), value.clone()), SIZE_FACTOR * body.len());
         Ok(value)
     }
 }

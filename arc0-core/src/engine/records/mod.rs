@@ -1,5 +1,6 @@
 //! Typed, time-bounded access to the host's [`Storage`].
 
+pub(crate) mod batch;
 pub(crate) mod change;
 pub(crate) mod chunks;
 pub(crate) mod decoded;
@@ -14,7 +15,7 @@ mod unknown_fields;
 mod user_index;
 
 use std::{
-    collections::{BTreeMap, HashMap, HashSet},
+    collections::{HashMap, HashSet},
     sync::Arc,
     time::Duration,
 };
@@ -94,7 +95,7 @@ impl Store {
         expires_at: OffsetDateTime,
         amount: u32,
     ) -> Result<u64> {
-        let counter = Counter { project: project.to_string(), name, expires_at };
+        let counter = Counter { project: project.as_str().into(), name, expires_at };
         self.run(|storage| storage.count(&counter, amount)).await
     }
 
@@ -139,34 +140,40 @@ impl Store {
 
     /// Like [`Self::find`] for several keys, mostly in one read. Each record comes once, in order of id.
     pub(crate) async fn find_any<T: Entity>(&self, project: &str, lookups: &[String]) -> Result<Vec<Stored<T>>> {
-        let records = self.find_records::<T>(project, lookups).await?;
-        Ok(records.filter_map(|record| Stored::decode(&record).ok()).collect())
+        let records = self.find_records::<T>(project, lookups.to_vec()).await?;
+        Ok(records.iter().filter_map(|record| Stored::decode(record).ok()).collect())
     }
 
     /// Like [`Self::find_any`], but leaves the decoding to the caller.
     pub(crate) async fn find_records<T: Entity>(
         &self,
         project: &str,
-        lookups: &[String],
-    ) -> Result<impl Iterator<Item = Record> + use<T>> {
-        let mut unread: Vec<(&String, Option<String>)> = lookups.iter().map(|lookup| (lookup, None)).collect();
-        let mut found = BTreeMap::new();
+        lookups: impl IntoIterator<Item = String>,
+    ) -> Result<Vec<Record>> {
+        let query = |lookup, after| Query::Lookup {
+            project: project.into(),
+            kind: T::KIND.name.into(),
+            lookup,
+            after,
+            limit: PAGE,
+        };
+        let mut unread: Vec<Query> = lookups.into_iter().map(|lookup| query(lookup, None)).collect();
+        let mut found = Vec::new();
         while !unread.is_empty() {
             let batch = unread.split_off(unread.len().saturating_sub(LOOKUPS_AT_ONCE));
-            let query = |(lookup, after): &(&String, Option<String>)| Query::Lookup {
-                project: project.into(),
-                kind: T::KIND.name.into(),
-                lookup: (*lookup).clone(),
-                after: after.clone(),
-                limit: PAGE,
-            };
-            let queries: Vec<Query> = batch.iter().map(query).collect();
-            for ((lookup, _), page) in batch.into_iter().zip(self.run(|storage| storage.read(&queries)).await?) {
-                unread.extend(page.get(PAGE - 1).map(|last| (lookup, Some(last.key.id.clone()))));
-                found.extend(page.into_iter().map(|record| (record.key.id.clone(), record)));
+            let pages = self.run(|storage| storage.read(&batch)).await?;
+            for (asked, page) in batch.into_iter().zip(pages) {
+                if let (Query::Lookup { lookup, .. }, Some(last)) = (asked, page.get(PAGE - 1)) {
+                    unread.push(query(lookup, Some(last.key.id.clone())));
+                }
+                found.extend(page);
             }
         }
-        Ok(found.into_values())
+        // Of a record that two lookups have found, the later reading is kept.
+        found.reverse();
+        found.sort_by(|a, b| a.key.id.cmp(&b.key.id));
+        found.dedup_by(|a, b| a.key.id == b.key.id);
+        Ok(found)
     }
 
     /// Fails with `revision_conflict` if a record has changed since it was read.
@@ -176,7 +183,7 @@ impl Store {
         }
         let commit = change.commit;
         let outcome = match self.try_commit(&commit).await {
-            Err(CommitError::Unknown(_)) => self.settle(&commit).await?,
+            Err(CommitError::Unknown(_)) => Box::pin(self.settle(&commit)).await?,
             outcome => outcome,
         };
         change.wakes.iter().filter_map(|kind| self.wakers.get(kind)).for_each(Notify::notify_one);

@@ -141,7 +141,7 @@ impl WatchAccess {
                     connection.app
                 )));
             }
-            let usable = gate.visibility.usable(&admitted, connection).await?;
+            let usable = gate.visibility.usable(&admitted, connection.into()).await?;
             let served = usable.app.trigger(trigger).ok_or_else(|| unknown_trigger(name))?.clone();
             check_visible(gate, &admitted, &usable, &served)?;
             let watched = judge(gate, &admitted, usable, served, arguments.clone()).await?;

@@ -268,7 +268,8 @@ impl Hooks {
         else {
             return Ok(());
         };
-        let usable = UsableConnection::new(app.clone(), connection, app.summary().clone(), Default::default(), false);
+        let usable =
+            UsableConnection::new(app.clone(), connection.into(), app.summary().clone(), Default::default(), false);
         let (Some(served), Some(hook), Ok(())) =
             (app.trigger(&watch.trigger), self.stored_hook(project, watch).await?, usable.check_writable())
         else {

@@ -370,7 +370,7 @@ impl Triggers {
     /// Refuses if the caller's live subscriptions and `more` are past its limit.
     async fn check_quota(&self, caller: &Caller, more: usize) -> Result<()> {
         let max = self.env.limits.subscriptions_per_user;
-        if self.store.find_records::<Subscription>(caller.project.as_str(), &[quota_key(caller)]).await?.count() + more
+        if self.store.find_records::<Subscription>(caller.project.as_str(), [quota_key(caller)]).await?.len() + more
             <= max
         {
             return Ok(());

@@ -187,8 +187,8 @@ pub(super) struct TriggerRecords {
 impl TriggerRecords {
     /// Returns a watch's live subscriptions. One that can't be read is an error, because it would miss events.
     pub(super) async fn subscriptions_on(&self, project: &ProjectId, watch: &str) -> Result<Vec<Stored<Subscription>>> {
-        let records = self.store.find_records::<Subscription>(project.as_str(), &[watch.into()]).await?;
-        records.map(|record| Stored::decode(&record)).collect()
+        let records = self.store.find_records::<Subscription>(project.as_str(), [watch.into()]).await?;
+        records.iter().map(Stored::decode).collect()
     }
 
     /// Seals a value for a field of `record`, which `change` must then store.

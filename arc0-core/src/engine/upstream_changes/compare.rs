@@ -58,7 +58,7 @@ impl UpstreamChanges {
                 return Ok(update);
             }
         };
-        if (old.stored_listing(), &old.file_digest) == (new.stored_listing(), &new.file_digest) {
+        if (old.stored_listing(), old.file()) == (new.stored_listing(), new.file()) {
             return Ok(update);
         }
         let mut pins = match &update.read {

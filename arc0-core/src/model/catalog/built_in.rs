@@ -38,7 +38,7 @@ pub(crate) static BUILT_INS: LazyLock<Arc<Catalog>> = LazyLock::new(|| {
 });
 
 pub(crate) fn named(name: &str) -> Option<&'static Arc<Entry>> {
-    BUILT_INS.entries().iter().find(|entry| entry.name == name)
+    BUILT_INS.named(name)
 }
 
 /// The two tools of `meta` mode, through which the other actions are reached.

@@ -3,89 +3,72 @@
 pub(crate) mod browse;
 pub(crate) mod built_in;
 pub(crate) mod effect;
+mod entry;
 pub(crate) mod guide;
 pub(crate) mod naming;
+pub(crate) mod outline;
+pub(crate) mod packed;
 pub(crate) mod relevance;
 pub(crate) mod schema;
 pub(crate) mod search;
 mod synonyms;
 mod tool;
 
-use std::{
-    borrow::Cow,
-    collections::HashSet,
-    sync::{Arc, OnceLock},
-};
+use std::sync::{Arc, LazyLock, OnceLock, atomic::AtomicUsize};
 
-use serde_json::Value;
-
+pub(crate) use self::entry::Entry;
 pub use self::tool::{Tool, ToolMode};
 use self::{
     naming::Namespace,
+    outline::{Outline, Slot, alias_hash},
+    packed::UnpackedActions,
     relevance::CatalogIndex,
-    schema::{Schema, ShortSchema},
 };
 use super::{
-    action::{Action, Arguments, Effect},
+    action::{Action, Effect},
     action_role::Role,
     app::App,
 };
-use crate::base::{
-    error::{Error, Result},
-    spelling,
-    text::quoted,
-    token::Digest,
-};
-
-pub(crate) const MAX_ACTIONS: usize = 20_000;
-const MAX_EXTRA_FIELDS: usize = 200;
+use crate::base::error::Result;
 
 /// One app's actions, shared by everyone who has connected it.
+///
+/// Those of a stored app are [packed], and each is unpacked when it is first asked for. So code that looks at every action
+/// of a large app on a caller's behalf should go through [`listed`](Self::listed), and unpack only those that it needs.
 pub(crate) struct Catalog {
-    /// In order of name.
-    entries: Vec<Arc<Entry>>,
-    app: String,
-    /// Words that find any of the actions, such as the app's name.
-    keywords: String,
-    index: OnceLock<CatalogIndex>,
+    outline: Arc<Outline>,
+    unpacked: Option<Arc<UnpackedActions>>,
     /// The same actions with the app's raw tools beside them.
     with_raw_tools: OnceLock<Arc<Catalog>>,
 }
 
-pub(crate) struct Entry {
-    /// The action's name, made fit to be part of a tool's.
-    pub(crate) name: String,
-    /// What policy and the audit log call it.
-    pub(crate) policy_name: String,
-    pub(crate) action: Action,
-    schema: OnceLock<Schema>,
+/// An action of a catalog that may still be packed.
+#[derive(Clone, Copy)]
+pub(crate) struct ListedAction<'a> {
+    catalog: &'a Catalog,
+    slot: &'a Slot,
 }
 
 impl Catalog {
-    pub(crate) fn new(App { id: app, name: app_name, browsed, .. }: &App, mut actions: Vec<Action>) -> Result<Self> {
-        if actions.len() > MAX_ACTIONS {
-            return Err(Error::invalid(format!("it has more than {MAX_ACTIONS} actions")));
-        }
-        actions.extend(browsed.then(browse::actions).into_iter().flatten());
-        let mut declared = HashSet::new();
-        if let Some(twice) = actions.iter().find(|action| !declared.insert((&action.name, action.generic))) {
-            return Err(Error::invalid(format!("action {} is declared twice", quoted(&twice.name))));
-        }
-        // Names that are fit as they stand go first, so that an odd one never displaces them.
-        actions
-            .sort_by_cached_key(|action| (!action.generic, !naming::is_action_name(&action.name), action.name.clone()));
-        let mut taken = HashSet::new();
-        let entries = actions.into_iter().map(|action| {
-            let name = naming::unique_action_name(&action.name, &mut taken);
-            Entry::new(format!("{app}_{name}"), name, action)
-        });
-        Ok(Self::of(entries.collect(), app, format!("{app} {app_name}")))
+    pub(crate) fn new(app: &App, actions: Vec<Action>) -> Result<Self> {
+        Ok(Self::open(Outline::whole(app, actions)?.into(), Arc::default()))
+    }
+
+    /// Makes a catalog in which nothing is unpacked yet. The memory that it gains is added to `growth`.
+    pub(crate) fn open(outline: Arc<Outline>, growth: Arc<AtomicUsize>) -> Self {
+        let unpacked = outline.packed.clone().map(|packed| Arc::new(UnpackedActions::new(packed, growth)));
+        Self { outline, unpacked, with_raw_tools: OnceLock::new() }
+    }
+
+    /// Returns the same actions for one pass over all of them. What that unpacks is freed with the copy.
+    pub(crate) fn temporary_copy(&self) -> Self {
+        Self::open(self.outline.clone(), Arc::default())
     }
 
     /// A catalog whose one entry stands for a whole app, so that a search can match an app whose actions aren't at hand.
     pub(crate) fn summary_of(App { id, name, description, .. }: &App) -> Self {
         let action = Action { role: Role::Lookup, ..Action::new(id, Effect::Read, description) };
-        Self::of(vec![Entry::new(id.clone(), id.clone(), action)], id, name.clone())
+        Self::under_own_names([action], id, name.clone())
     }
 
     /// The same for several apps, each given by its id, its name and its description.
@@ -99,56 +82,77 @@ impl Catalog {
 
     /// Actions that belong to no app, and so go by their own names.
     pub(crate) fn unprefixed(actions: impl IntoIterator<Item = Action>, keywords: String) -> Self {
-        Self::of(
-            actions.into_iter().map(|action| Entry::new(action.name.clone(), action.name.clone(), action)).collect(),
-            "",
-            keywords,
-        )
+        Self::under_own_names(actions, "", keywords)
     }
 
-    fn of(entries: Vec<Entry>, app: &str, keywords: String) -> Self {
-        Self::sharing(entries.into_iter().map(Arc::new).collect(), app, keywords)
-    }
-
-    fn sharing(mut entries: Vec<Arc<Entry>>, app: &str, keywords: String) -> Self {
-        entries.sort_by(|a, b| a.name.cmp(&b.name));
-        Self { entries, app: app.into(), keywords, index: OnceLock::new(), with_raw_tools: OnceLock::new() }
+    fn under_own_names(actions: impl IntoIterator<Item = Action>, app: &str, keywords: String) -> Self {
+        let slot = |action: Action| Entry::new(action.name.clone(), action.name.clone(), action).into();
+        Self::open(Outline::new(actions.into_iter().map(slot).collect(), None, app, keywords).into(), Arc::default())
     }
 
     /// Returns this catalog with the raw tools that the app has besides its actions, if it has any.
     pub(crate) fn with_raw_tools(self: &Arc<Self>, app: &App) -> Arc<Self> {
-        if app.raw_tools.is_empty() || self.operations().next().is_none() {
+        if app.raw_tools.is_empty() || !self.has_operations() {
             return self.clone();
         }
         let make = || {
-            // An action that is called `get` or `request` keeps its name, which rules may use.
-            let mut taken = self.entries.iter().map(|entry| entry.name.clone()).collect();
-            let raw = app.raw_tools.iter().map(|action| {
-                let name = naming::unique_action_name(&action.name, &mut taken);
-                Arc::new(Entry::new(format!("{}_{name}", app.id), name, action.clone()))
-            });
-            Arc::new(Self::sharing(self.entries.iter().cloned().chain(raw).collect(), &self.app, self.keywords.clone()))
+            let (outline, unpacked) = (self.outline.with_raw_tools(app), self.unpacked.clone());
+            Arc::new(Self { outline, unpacked, with_raw_tools: OnceLock::new() })
         };
         self.with_raw_tools.get_or_init(make).clone()
     }
 
-    pub(crate) fn entries(&self) -> &[Arc<Entry>] {
-        &self.entries
+    pub(crate) fn len(&self) -> usize {
+        self.outline.slots.len()
     }
 
-    /// The entries that are the provider's own.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.outline.slots.is_empty()
+    }
+
+    /// Returns every action in order of name, and unpacks none.
+    pub(crate) fn listed(&self) -> impl Iterator<Item = ListedAction<'_>> {
+        self.outline.slots.iter().map(|slot| ListedAction { catalog: self, slot })
+    }
+
+    /// Returns the action at a position among [`listed`](Self::listed).
+    pub(crate) fn listed_at(&self, position: usize) -> Option<ListedAction<'_>> {
+        Some(ListedAction { catalog: self, slot: self.outline.slots.get(position)? })
+    }
+
+    /// Returns the position of the action with this name.
+    pub(crate) fn position_of(&self, name: &str) -> Option<usize> {
+        self.outline.slots.binary_search_by(|slot| slot.name().cmp(name)).ok()
+    }
+
+    /// Returns every entry in order of name, and unpacks each as it is reached.
+    pub(crate) fn entries(&self) -> impl Iterator<Item = &Arc<Entry>> {
+        self.listed().map(ListedAction::entry)
+    }
+
+    /// Returns the same for those that are the provider's own.
     pub(crate) fn operations(&self) -> impl Iterator<Item = &Arc<Entry>> {
-        self.entries.iter().filter(|entry| !entry.action.generic)
+        self.listed().filter(|listed| !listed.is_generic()).map(ListedAction::entry)
+    }
+
+    pub(crate) fn has_operations(&self) -> bool {
+        self.listed().any(|listed| !listed.is_generic())
     }
 
     pub(crate) fn named(&self, name: &str) -> Option<&Arc<Entry>> {
-        self.starting_with(name).next().filter(|entry| entry.name == name)
+        self.listed_at(self.position_of(name)?).map(ListedAction::entry)
     }
 
     /// By its tool's name, its own, the document's, or its method and path.
     pub(crate) fn operation(&self, namespace: Namespace<'_>, name: &str) -> Option<&Arc<Entry>> {
         let as_documented = || {
-            self.operations().find(|entry| entry.action.name == name || entry.action.operation.as_deref() == Some(name))
+            let hash = alias_hash(name);
+            let candidates = self.listed().filter(|listed| match listed.slot {
+                Slot::Whole(entry) => !entry.action.generic,
+                Slot::Packed(slot) => slot.aliases.contains(&hash),
+            });
+            let is_named = |action: &Action| action.name == name || action.operation.as_deref() == Some(name);
+            candidates.map(ListedAction::entry).find(|entry| is_named(&entry.action))
         };
         self.resolve(namespace, name)
             .or_else(|| self.named(name))
@@ -158,9 +162,9 @@ impl Catalog {
 
     /// The entry that goes by the name `tool` on a connection.
     pub(crate) fn resolve(&self, namespace: Namespace<'_>, tool: &str) -> Option<&Arc<Entry>> {
-        let named = |entry: &&Arc<Entry>| namespace.tool_name(&entry.name, entry.action.generic) == tool;
+        let named = |listed: &ListedAction<'_>| namespace.tool_name(listed.name(), listed.is_generic()) == tool;
         let whole = namespace.action_part(tool).and_then(|name| self.starting_with(name).next()).filter(named);
-        whole.or_else(|| self.starting_with(namespace.cut_action_part(tool)?).find(named))
+        whole.or_else(|| self.starting_with(namespace.cut_action_part(tool)?).find(named)).map(ListedAction::entry)
     }
 
     /// The entry's tool name on a connection, unless that name reaches another entry.
@@ -172,143 +176,115 @@ impl Catalog {
 
     /// The id of its app, or nothing for actions that belong to none.
     pub(crate) fn app(&self) -> &str {
-        &self.app
+        &self.outline.app
     }
 
     /// Returns its search index, which it builds the first time.
     pub(crate) fn index(&self) -> &CatalogIndex {
-        self.index.get_or_init(|| CatalogIndex::new(&self.app, &self.keywords, &self.entries))
+        self.outline.index.get_or_init(|| {
+            let entries: Vec<_> = self.temporary_copy().entries().cloned().collect();
+            let index = CatalogIndex::new(self.app(), &self.outline.keywords, &entries);
+            self.unpacked.iter().for_each(|unpacked| unpacked.growth.report(index.bytes()));
+            index
+        })
     }
 
     pub(crate) fn has_index(&self) -> bool {
-        self.index.get().is_some()
+        self.outline.index.get().is_some()
     }
 
-    fn starting_with<'a>(&'a self, stem: &str) -> impl Iterator<Item = &'a Arc<Entry>> {
-        let first = self.entries.partition_point(|entry| entry.name.as_str() < stem);
-        self.entries.iter().skip(first).take_while(move |entry| entry.name.starts_with(stem))
+    /// Returns about how much memory it holds, with its outline and what has been unpacked.
+    pub(crate) fn bytes(&self) -> usize {
+        self.outline.bytes() + self.unpacked.as_ref().map_or(0, |unpacked| unpacked.growth.bytes())
+    }
+
+    fn starting_with<'a>(&'a self, stem: &str) -> impl Iterator<Item = ListedAction<'a>> {
+        let first = self.outline.slots.partition_point(|slot| slot.name() < stem);
+        let from_first = self.outline.slots.get(first..).unwrap_or_default().iter();
+        from_first
+            .take_while(move |slot| slot.name().starts_with(stem))
+            .map(|slot| ListedAction { catalog: self, slot })
     }
 }
 
-impl Entry {
-    fn new(policy_name: String, name: String, action: Action) -> Self {
-        Self { name, policy_name, action, schema: OnceLock::new() }
+impl<'a> ListedAction<'a> {
+    pub(crate) fn name(self) -> &'a str {
+        self.slot.name()
     }
 
-    /// Makes the entry under which policy judges one of an app's triggers. It is in no catalog.
-    pub(crate) fn of_trigger(app: &str, action: Action) -> Self {
-        Self::new(format!("{app}_{}", action.name), action.name.clone(), action)
-    }
-
-    /// Returns true for a tool that only leads to other actions, so that policy never judges a call of it as its own.
-    pub(crate) fn is_navigation(&self) -> bool {
-        self.action.role != Role::Action
-    }
-
-    pub(crate) fn input_schema(&self) -> &Arc<Arguments> {
-        self.schema().published()
-    }
-
-    /// Checks an agent's arguments, and gives them back converted to their types and under the provider's own names.
-    pub(crate) fn accept(&self, mut arguments: Arguments) -> Result<Arguments> {
-        self.take_extra_fields(&mut arguments);
-        self.schema().accept(&self.action, || self.declared(), arguments)
-    }
-
-    /// Takes out the fields that some clients add to every call, if this is one of arc0's own tools and changes nothing
-    /// itself. A field that looks like a misspelt argument stays, so that it is refused.
-    pub(crate) fn take_extra_fields(&self, arguments: &mut Arguments) -> Vec<(String, Value)> {
-        let Some(Value::Object(known)) = self.action.input_schema.get("properties") else { return Vec::new() };
-        if !self.action.is_own_tool || (self.action.effect != Effect::Read && !self.action.role.forwards()) {
-            return Vec::new();
+    /// Returns what policy and the audit log call it.
+    pub(crate) fn policy_name(self) -> String {
+        match self.slot {
+            Slot::Whole(entry) => entry.policy_name.clone(),
+            Slot::Packed(slot) => [self.catalog.app(), "_", &slot.name].concat(),
         }
-        let absent = || known.keys().map(String::as_str).filter(|name| !arguments.contains_key(*name));
-        let is_extra = |key: &&String| !known.contains_key(*key) && spelling::meant(key, absent()).is_none();
-        let extra: Vec<String> = arguments.keys().take(MAX_EXTRA_FIELDS).filter(is_extra).cloned().collect();
-        extra.iter().filter_map(|key| arguments.remove_entry(key)).collect()
     }
 
-    /// Returns why [`Self::accept`] has checked arguments only against a simplified schema, if it has.
-    pub(crate) fn schema_fault(&self) -> Option<&str> {
-        self.schema.get()?.fault()
+    pub(crate) fn is_generic(self) -> bool {
+        self.slot.is_generic()
     }
 
-    /// Finds out whether [`Self::accept`] would have to, and why. It compiles the schema and keeps nothing.
-    pub(crate) fn find_schema_fault(&self) -> Option<String> {
-        schema::fault_of(&self.declared())
+    /// Returns its entry, which it unpacks if need be.
+    pub(crate) fn entry(self) -> &'a Arc<Entry> {
+        static MISSING: LazyLock<Arc<Entry>> =
+            LazyLock::new(|| Entry::new(String::new(), String::new(), packed::unreadable()).into());
+        let slot = match self.slot {
+            Slot::Whole(entry) => return entry,
+            Slot::Packed(slot) => slot,
+        };
+        // Its text is from before its effect was raised.
+        let make =
+            |action| Entry::new(self.policy_name(), self.name().into(), Action { effect: slot.effect, ..action });
+        let unpacked = self.catalog.unpacked.as_ref();
+        unpacked.and_then(|unpacked| unpacked.get_or_unpack(slot.position as usize, make)).unwrap_or(&MISSING)
     }
 
-    /// A form that is small enough for a search result, and whether that left anything out.
-    pub(crate) fn brief_schema(&self) -> (Arc<Arguments>, bool) {
-        self.schema().brief()
-    }
-
-    /// A still smaller form, for the default reply to a search, and whether that left anything out.
-    pub(crate) fn short_schema(&self, size: ShortSchema) -> (Arc<Arguments>, bool) {
-        self.schema().short(size)
-    }
-
-    /// The fullest form that fits `max_bytes`, and whether even that left anything out.
-    pub(crate) fn whole_schema(&self, max_bytes: usize) -> (Arc<Arguments>, bool) {
-        self.schema().whole(|| self.declared(), max_bytes)
-    }
-
-    /// The schema of the arguments or of a part such as `body.address`, and whether it is shortened.
-    pub(crate) fn schema_part(&self, path: &str) -> Option<(Value, bool)> {
-        if path.is_empty() {
-            return Some((Value::Object((**self.input_schema()).clone()), self.schema().is_shortened()));
-        }
-        schema::part(&self.action.input_schema, self.action.definitions.as_deref()?, path, schema::MAX_PART_BYTES)
-    }
-
-    /// Returns a digest that changes if anything changes about what a call of it does, taking its effect to be `effect`.
-    pub(crate) fn fingerprint(&self, effect: Effect) -> Digest {
-        // A new summary line doesn't change what is sent, so it ends no approval.
-        let action = Action { effect, summary: Default::default(), ..self.action.clone() };
-        let mut definition = serde_json::json!([action, self.declared()]);
-        definition.sort_all_objects();
-        Digest::of(&[&self.policy_name, &definition.to_string()])
-    }
-
-    /// Returns the arguments with the defaults that its schema declares filled in.
-    pub(crate) fn with_defaults(&self, arguments: &Arguments) -> Arguments {
-        schema::with_defaults(&self.declared(), arguments)
-    }
-
-    /// The names of its arguments, unless it may take others too.
-    pub(crate) fn argument_names(&self) -> Option<Vec<String>> {
-        let schema = &self.action.input_schema;
-        let is_open = ["$ref", "allOf", "anyOf", "oneOf", "patternProperties"]
-            .iter()
-            .any(|keyword| schema.get(keyword).is_some())
-            || schema.get("additionalProperties").is_some_and(|more| more != false);
-        if is_open {
+    /// Returns, for an action that is still packed, an entry with only its names and effects. Those decide whether policy
+    /// and a connection's controls hide it, so an action that is hidden needn't be unpacked.
+    pub(crate) fn stand_in(self) -> Option<Entry> {
+        let Slot::Packed(slot) = self.slot else { return None };
+        if self.catalog.unpacked.as_ref()?.get(slot.position as usize).is_some() {
             return None;
         }
-        Some(schema.get("properties")?.as_object()?.keys().cloned().collect())
-    }
-
-    /// Returns its schema as the provider gave it, with the shared schemas that it refers to.
-    pub(crate) fn declared(&self) -> Cow<'_, Value> {
-        let own = &self.action.input_schema;
-        self.action.definitions.as_ref().map_or(Cow::Borrowed(own), |table| Cow::Owned(schema::standalone(own, table)))
-    }
-
-    fn schema(&self) -> &Schema {
-        self.schema.get_or_init(|| Schema::new(&self.declared()))
+        let action = Action::new("", slot.effect, "").effect_up_to(slot.strongest_effect);
+        Some(Entry::new(self.policy_name(), self.name().into(), action))
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use proptest::prelude::*;
+    use std::collections::HashSet;
 
-    use super::*;
-    use crate::model::action::Effect;
+    use proptest::prelude::*;
+    use serde_json::json;
+
+    use super::{packed::PackableActions, *};
 
     fn catalog(app: &str, names: impl IntoIterator<Item = String>) -> Catalog {
-        Catalog::new(&App::new(app, app), names.into_iter().map(|name| Action::new(name, Effect::Read, "")).collect())
-            .unwrap()
+        packed(app, names.into_iter().map(|name| Action::new(name, Effect::Read, "")).collect())
+    }
+
+    fn packed(app: &str, actions: Vec<Action>) -> Catalog {
+        let outline = Outline::packed(&App::new(app, app), PackableActions::as_json(actions)).unwrap();
+        Catalog::open(outline.into(), Arc::default())
+    }
+
+    #[test]
+    fn only_the_action_that_is_asked_for_is_unpacked_and_counted() {
+        let definitions = json!({ "Pet": { "type": "object" } }).as_object().cloned().unwrap();
+        let action = |number: usize| Action {
+            operation: Some(format!("GET /pets/{number}")),
+            definitions: Some(definitions.clone().into()),
+            ..Action::new(format!("get pet {number}"), Effect::Read, "Reads a pet.")
+        };
+        let catalog = packed("zoo", (0..100).map(action).collect());
+        catalog.index();
+        let (namespace, bytes_before) = (Namespace { app: "zoo", label: None }, catalog.bytes());
+        for name in ["zoo_get_pet_7", "get_pet_7", "get pet 7", "GET /pets/7"] {
+            assert_eq!(catalog.operation(namespace, name).unwrap().action, action(7), "{name}");
+        }
+        assert_eq!(catalog.listed().filter_map(ListedAction::stand_in).count(), 99);
+        assert!(catalog.bytes() > bytes_before && catalog.temporary_copy().bytes() == bytes_before);
     }
 
     proptest! {
@@ -321,7 +297,7 @@ mod tests {
             names in prop::collection::btree_set("(x{40})?[abA_. é/-]{0,6}", 1..12),
         ) {
             let catalog = catalog(&app, names.iter().cloned());
-            prop_assert_eq!(catalog.entries().len(), names.len());
+            prop_assert_eq!(catalog.len(), names.len());
             let mut seen = HashSet::new();
             for label in &labels {
                 let namespace = Namespace { app: &app, label: label.as_deref() };
@@ -345,7 +321,7 @@ mod tests {
     fn a_built_ins_name_is_never_taken() {
         let catalog = catalog("search", ["actions".to_owned()]);
         let namespace = Namespace { app: "search", label: None };
-        let tool = catalog.tool_name(namespace, &catalog.entries()[0]).unwrap();
+        let tool = catalog.tool_name(namespace, catalog.entries().next().unwrap()).unwrap();
         assert!(tool.starts_with("search_actions_"), "{tool}");
         assert!(catalog.resolve(namespace, &tool).is_some());
         assert!(catalog.resolve(namespace, "search_actions").is_none());

@@ -14,6 +14,8 @@ use crate::base::text::{prefix, words};
 const K1: f32 = 1.0;
 const B: f32 = 0.4;
 const MAX_FIELD_BYTES: usize = 4_000;
+/// The memory that a term takes in an index, without its documents.
+const BYTES_PER_TERM: usize = 80;
 
 /// How much a synonym counts, beside the word itself.
 const SYNONYM_WEIGHT: f32 = 0.6;
@@ -24,7 +26,17 @@ static STOPPED: LazyLock<HashSet<&str>> = LazyLock::new(|| STOP_WORDS.split(' ')
 pub(crate) struct Index {
     documents: usize,
     /// For each term, the documents that hold it and its saturated weight there.
-    postings: HashMap<String, Vec<(usize, f32)>>,
+    postings: HashMap<Box<str>, Box<[(u32, f32)]>>,
+    /// The memory that those take.
+    pub(crate) bytes: usize,
+}
+
+/// Gives each term a number while an index is built. Stemming takes long, so it remembers each word's.
+#[derive(Default)]
+struct Vocabulary {
+    /// `None` for a stop word.
+    by_word: HashMap<String, Option<usize>>,
+    by_term: HashMap<String, usize>,
 }
 
 pub(crate) struct SearchQuery {
@@ -37,29 +49,51 @@ impl Index {
         weights: [f32; FIELDS],
         documents: impl Iterator<Item = [impl AsRef<str>; FIELDS]>,
     ) -> Self {
-        let documents: Vec<[Vec<String>; FIELDS]> =
-            documents.map(|fields| fields.map(|field| terms(field.as_ref()))).collect();
+        let mut vocabulary = Vocabulary::default();
+        let documents: Vec<[Vec<usize>; FIELDS]> =
+            documents.map(|fields| fields.map(|field| vocabulary.numbers_in(field.as_ref()))).collect();
         let mut mean_lengths = [0.0; FIELDS];
         for fields in &documents {
             for (mean, field) in mean_lengths.iter_mut().zip(fields) {
                 *mean += field.len() as f32 / documents.len() as f32;
             }
         }
-        let mut postings: HashMap<String, Vec<(usize, f32)>> = HashMap::new();
-        let count = documents.len();
-        for (document, fields) in documents.into_iter().enumerate() {
-            let mut frequencies: HashMap<String, f32> = HashMap::new();
-            for ((field, weight), mean) in fields.into_iter().zip(weights).zip(mean_lengths) {
+        let mut frequencies: Vec<Vec<(u32, f32)>> = vec![Vec::new(); vocabulary.by_term.len()];
+        for (document, fields) in (0..).zip(&documents) {
+            for ((field, weight), mean) in fields.iter().zip(weights).zip(mean_lengths) {
                 let share = weight / (1.0 - B + B * field.len() as f32 / mean);
                 for term in field {
-                    *frequencies.entry(term).or_default() += share;
+                    let Some(holders) = frequencies.get_mut(*term) else { continue };
+                    match holders.last_mut() {
+                        Some((last, frequency)) if *last == document => *frequency += share,
+                        _ => holders.push((document, share)),
+                    }
                 }
             }
-            for (term, frequency) in frequencies {
-                postings.entry(term).or_default().push((document, frequency * (K1 + 1.0) / (frequency + K1)));
-            }
         }
-        Self { documents: count, postings }
+        let saturated = |&(document, frequency): &(u32, f32)| (document, frequency * (K1 + 1.0) / (frequency + K1));
+        let posting = |(term, number): (String, usize)| {
+            (term.into_boxed_str(), frequencies.get(number).into_iter().flatten().map(saturated).collect())
+        };
+        let postings: HashMap<_, Box<[_]>> = vocabulary.by_term.into_iter().map(posting).collect();
+        let bytes = postings.values().map(|holders| BYTES_PER_TERM + size_of_val(&**holders)).sum();
+        Self { documents: documents.len(), postings, bytes }
+    }
+
+    fn holders(&self, term: &str) -> &[(u32, f32)] {
+        self.postings.get(term).map_or(&[], |holders| holders)
+    }
+}
+
+impl Vocabulary {
+    fn numbers_in(&mut self, text: &str) -> Vec<usize> {
+        let number = |word: String| {
+            *self.by_word.entry(word).or_insert_with_key(|word| {
+                let next = self.by_term.len();
+                Some(*self.by_term.entry(term_of(word)?).or_insert(next))
+            })
+        };
+        words(prefix(text, MAX_FIELD_BYTES)).into_iter().filter_map(number).collect()
     }
 }
 
@@ -70,7 +104,7 @@ impl SearchQuery {
         words.sort();
         words.dedup();
         let rarity = |term: &String| {
-            let holding: usize = over.iter().filter_map(|index| index.postings.get(term)).map(Vec::len).sum();
+            let holding: usize = over.iter().map(|index| index.holders(term).len()).sum();
             (((documents - holding) as f32 + 0.5) / (holding as f32 + 0.5)).ln_1p()
         };
         let rated = words.iter().map(|word| {
@@ -99,8 +133,8 @@ impl SearchQuery {
         for forms in &self.terms {
             let mut best = vec![0.0_f32; index.documents];
             for (term, rarity) in forms {
-                for (document, weight) in index.postings.get(term).into_iter().flatten() {
-                    if let Some(best) = best.get_mut(*document) {
+                for (document, weight) in index.holders(term) {
+                    if let Some(best) = best.get_mut(*document as usize) {
                         *best = best.max(rarity * weight);
                     }
                 }
@@ -123,9 +157,12 @@ impl SearchQuery {
 }
 
 fn terms(text: &str) -> Vec<String> {
-    let stemmer = Stemmer::new(Algorithm::English);
-    let words = words(prefix(text, MAX_FIELD_BYTES)).into_iter().filter(|word| !STOPPED.contains(word.as_str()));
-    words.map(|word| stemmer.stem(&word).into_owned()).collect()
+    words(prefix(text, MAX_FIELD_BYTES)).iter().filter_map(|word| term_of(word)).collect()
+}
+
+/// Returns a word's stem, unless it is a stop word.
+fn term_of(word: &str) -> Option<String> {
+    (!STOPPED.contains(word)).then(|| Stemmer::new(Algorithm::English).stem(word).into_owned())
 }
 
 #[cfg(test)]

@@ -22,7 +22,7 @@ impl Owner {
     /// The owner as part of a lookup key.
     pub(crate) fn key(&self) -> String {
         match self {
-            Self::User(user) => format!("user:{user}"),
+            Self::User(user) => ["user:", user.as_str()].concat(),
             Self::Group(group) => format!("group:{group}"),
             Self::Project => "project".into(),
         }

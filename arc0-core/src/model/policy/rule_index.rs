@@ -1,6 +1,6 @@
 //! Finds the rules that may cover an action, so that a call costs nothing for the rules on other apps.
 
-use std::{collections::HashMap, fmt, sync::OnceLock};
+use std::{borrow::Cow, collections::HashMap, fmt, sync::OnceLock};
 
 use super::rule::Rule;
 
@@ -23,7 +23,7 @@ impl RuleIndex {
         action: &str,
     ) -> impl Iterator<Item = (usize, &'a Rule)> + use<'a> {
         let Positions { of_any_app, by_app } = self.0.get_or_init(|| Positions::of(rules));
-        let of_app = if by_app.is_empty() { None } else { by_app.get(&app_of(action)) };
+        let of_app = if by_app.is_empty() { None } else { by_app.get(&*app_of(action)) };
         let (mut general, mut own) = (of_any_app.iter().peekable(), of_app.into_iter().flatten().peekable());
         std::iter::from_fn(move || {
             let is_general_next = general.peek().is_some_and(|next| own.peek().is_none_or(|other| next < other));
@@ -37,7 +37,7 @@ impl Positions {
     fn of(rules: &[Rule]) -> Self {
         let mut positions = Self::default();
         for (position, rule) in rules.iter().enumerate() {
-            let mut apps: Vec<String> = rule.patterns().map(app_of).collect();
+            let mut apps: Vec<String> = rule.patterns().map(|pattern| app_of(pattern).into()).collect();
             if apps.is_empty() || apps.iter().any(|app| app.contains('*')) {
                 positions.of_any_app.push(position);
                 continue;
@@ -51,8 +51,9 @@ impl Positions {
 }
 
 /// Returns what an action's name or a pattern has before its first underscore.
-fn app_of(name: &str) -> String {
-    name.split('_').next().unwrap_or_default().to_ascii_lowercase()
+fn app_of(name: &str) -> Cow<'_, str> {
+    let app = name.split('_').next().unwrap_or_default();
+    if app.bytes().any(|byte| byte.is_ascii_uppercase()) { app.to_ascii_lowercase().into() } else { app.into() }
 }
 
 /// It follows from the rules, so it doesn't tell two policies apart.

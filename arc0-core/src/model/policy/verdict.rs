@@ -111,6 +111,9 @@ impl<'a> Policies<'a> {
 
     fn applying(self, policy: &Policy, facts: &Facts<'_>, among: impl Fn(&Rule) -> bool) -> Applying {
         let mut applying = Applying::default();
+        if policy.rules.is_empty() {
+            return applying;
+        }
         let fitting = policy
             .index
             .candidates(&policy.rules, facts.subject.action)

@@ -1,4 +1,4 @@
-use std::{collections::BTreeSet, sync::Arc};
+use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 use time::OffsetDateTime;
@@ -33,7 +33,7 @@ fn pinned(first: &ToolVersions) -> Pins {
 fn a_hash_covers_the_shared_schemas_that_an_operation_reaches_and_no_others() {
     let hash = |table: Value| {
         let action = Action::new("add", Effect::Write, "").input_schema(json!({ "items": { "$ref": "#/$defs/A" } }));
-        versions([Action { definitions: table.as_object().cloned().map(Arc::new), ..action }])["add"].hash()
+        versions([Action { definitions: table.as_object().cloned().map(Into::into), ..action }])["add"].hash()
     };
     let table = |b: u8, c: u8| {
         let cycle = json!({ "$ref": "#/$defs/A" });

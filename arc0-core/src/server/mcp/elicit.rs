@@ -16,9 +16,8 @@ const INPUT: &str = "open";
 
 /// On older revisions it would take a session. A client is asked once, because it can't be made to wait.
 pub(super) fn is_wanted(call: &CallToolRequestParams, request: &RequestInfo<'_>) -> bool {
-    let declared = request.meta.client_capabilities().and_then(|capabilities| capabilities.elicitation?.url);
     let is_first_round = call.request_state.is_none() && call.input_responses.is_none();
-    declared.is_some() && is_first_round && request.revision == Some(ProtocolVersion::V_2026_07_28)
+    request.opens_links && is_first_round && request.revision == Some(ProtocolVersion::V_2026_07_28)
 }
 
 /// The request to open a page, if the result leads to one that this user can act on.

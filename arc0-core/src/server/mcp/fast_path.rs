@@ -3,23 +3,25 @@
 //! this declines goes to rmcp, so every protocol error is still rmcp's.
 
 use axum::response::Response;
+use futures_util::FutureExt;
 use http::{HeaderMap, StatusCode, header};
 use rmcp::model::{
-    CallToolRequestParams, ProtocolVersion, RequestId, RequestMetaObject, ServerJsonRpcMessage, ServerResult,
+    CallToolRequestParams, InputResponses, JsonObject, ProtocolVersion, RequestId, ServerJsonRpcMessage, ServerResult,
 };
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
 use super::{
     handler::{AdmissionResult, McpHandler, REVISIONS, RequestInfo},
     progress,
+    request_meta::RequestMeta,
 };
-use crate::{provider::CallContext, server::request::json_reply};
+use crate::{base::json::has_float, provider::CallContext, server::request::json_reply};
 
 pub(super) struct PlainRequest {
     id: RequestId,
     revision: ProtocolVersion,
-    meta: RequestMetaObject,
+    meta: RequestMeta,
     /// `None` for a list.
     pub(super) call: Option<CallToolRequestParams>,
 }
@@ -38,8 +40,25 @@ struct Message<'a> {
 #[serde(deny_unknown_fields)]
 struct ListParams {
     #[serde(rename = "_meta")]
-    meta: Option<RequestMetaObject>,
+    meta: Option<RequestMeta>,
 }
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct CallParams {
+    #[serde(rename = "_meta")]
+    meta: Option<RequestMeta>,
+    name: String,
+    #[serde(default, deserialize_with = "not_null")]
+    arguments: Option<JsonObject>,
+    #[serde(default, deserialize_with = "not_null")]
+    input_responses: Option<InputResponses>,
+    #[serde(default, deserialize_with = "not_null")]
+    request_state: Option<String>,
+}
+
+/// The room that a reply takes besides its text, with the escapes of a short one.
+const REPLY_OVERHEAD_BYTES: usize = 1_024;
 
 impl PlainRequest {
     pub(super) fn read(headers: &HeaderMap, message: &[u8]) -> Option<Self> {
@@ -47,8 +66,12 @@ impl PlainRequest {
         let params = params.map_or("{}", RawValue::get);
         let (meta, call) = match method {
             "tools/call" if params.starts_with('{') => {
-                let mut call: CallToolRequestParams = serde_json::from_str(params).ok()?;
-                (call.meta.take(), Some(call))
+                let CallParams { meta, name, arguments, input_responses, request_state } =
+                    serde_json::from_str(params).ok()?;
+                let mut call = CallToolRequestParams::new(name);
+                (call.arguments, call.input_responses, call.request_state) =
+                    (arguments, input_responses, request_state);
+                (meta, Some(call))
             }
             "tools/list" if params.starts_with('{') => (serde_json::from_str::<ListParams>(params).ok()?.meta, None),
             _ => return None,
@@ -61,46 +84,61 @@ impl PlainRequest {
         let mcp_headers = headers.iter().filter(|(name, _)| is_counted(name.as_str())).count();
         let agrees = if is_stateless(&revision) {
             let name = call.as_ref().map(|call| &*call.name);
-            meta.protocol_version().as_ref() == Some(&revision)
-                && meta.client_capabilities().is_some()
-                && (!meta.contains_key("io.modelcontextprotocol/clientInfo") || meta.client_info().is_some())
+            meta.revision.as_ref() == Some(&revision)
+                && meta.capabilities.is_some()
                 && (sent("mcp-method"), sent("mcp-name")) == (Some(method), name)
                 && mcp_headers == 2 + usize::from(name.is_some())
         } else {
-            mcp_headers == usize::from(headers.contains_key("mcp-protocol-version"))
-                && meta.keys().all(|key| !key.starts_with("io.modelcontextprotocol/"))
+            mcp_headers == usize::from(headers.contains_key("mcp-protocol-version")) && !meta.has_reserved_key
         };
         (agrees && message.starts_with(b"{") && sent(header::CONTENT_TYPE.as_str()).is_some_and(is_json))
             .then_some(Self { id, revision, meta, call })
     }
 
+    /// Returns true if parsing can have rounded none of its arguments, because none has become a float.
+    pub(super) fn is_surely_exact(&self) -> bool {
+        let arguments = self.call.iter().flat_map(|call| &call.arguments);
+        !arguments.flat_map(JsonObject::values).any(has_float)
+    }
+
     /// Answers with JSON, or with an event stream if the client has asked for progress and the call reports some.
     pub(super) async fn answer(self, handler: &McpHandler, admission: AdmissionResult, may_stream: bool) -> Response {
         let wants_progress = may_stream && self.call.is_some();
-        match self.meta.get_progress_token() {
+        match self.meta.progress_token.clone() {
             Some(token) if wants_progress => {
                 let handler = handler.clone();
-                progress::respond(token, |context| {
-                    Box::pin(async move { self.reply(&handler, &admission, context).await })
-                })
-                .await
+                let reply = |context| async move { self.reply(&handler, &admission, context).await }.boxed();
+                Box::pin(progress::respond(token, reply)).await
             }
             _ => json_reply(StatusCode::OK, self.reply(handler, &admission, CallContext::default()).await),
         }
     }
 
-    async fn reply(self, handler: &McpHandler, admission: &AdmissionResult, context: CallContext) -> String {
-        let request = RequestInfo { admission, id: &self.id, revision: Some(self.revision.clone()), meta: &self.meta };
+    async fn reply(self, handler: &McpHandler, admission: &AdmissionResult, context: CallContext) -> Vec<u8> {
+        let RequestMeta { capabilities, traceparent, .. } = &self.meta;
+        let (revision, traceparent) = (Some(self.revision.clone()), traceparent.as_ref());
+        let request = RequestInfo::new(admission, &self.id, revision, capabilities.as_ref(), traceparent);
         let result = match self.call {
             Some(call) => Ok(handler.call(call, &request, context).await.into()),
-            None => handler.list(&request).await.map(ServerResult::ListToolsResult),
+            None => Box::pin(handler.list(&request)).await.map(ServerResult::ListToolsResult),
         };
+        let mut text = Vec::with_capacity(result.as_ref().map_or(0, text_bytes) + REPLY_OVERHEAD_BYTES);
         let reply = match result {
             Ok(result) => ServerJsonRpcMessage::response(shaped(result, &self.revision), self.id),
             Err(error) => ServerJsonRpcMessage::error(error, Some(self.id)),
         };
-        serde_json::to_string(&reply).unwrap_or_default()
+        serde_json::to_writer(&mut text, &reply).map(|()| text).unwrap_or_default()
     }
+}
+
+/// As in rmcp, a field that is there must not be null.
+fn not_null<'de, T: Deserialize<'de>, D: Deserializer<'de>>(deserializer: D) -> Result<Option<T>, D::Error> {
+    T::deserialize(deserializer).map(Some)
+}
+
+fn text_bytes(result: &ServerResult) -> usize {
+    let ServerResult::CallToolResult(result) = result else { return 0 };
+    result.content.iter().filter_map(|part| part.as_text()).map(|part| part.text.len()).sum()
 }
 
 fn is_json(media_type: &str) -> bool {

@@ -5,11 +5,11 @@ use std::{borrow::Cow, sync::Arc};
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
-        self, CallToolRequestParams, CallToolResponse, CallToolResult, CustomRequest, CustomResult,
+        self, CallToolRequestParams, CallToolResponse, CallToolResult, ClientCapabilities, CustomRequest, CustomResult,
         GetPromptRequestParams, GetPromptResponse, GetPromptResult, Implementation, ListPromptsResult,
         ListResourceTemplatesResult, ListResourcesResult, ListToolsResult, PaginatedRequestParams, PromptMessage,
         ProtocolVersion, ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult, RequestId,
-        RequestMetaObject, ResourceTemplate, Role, ServerCapabilities, ServerConfig,
+        ResourceTemplate, Role, ServerCapabilities, ServerConfig,
     },
     service::RequestContext,
 };
@@ -58,7 +58,9 @@ pub(super) struct RequestInfo<'a> {
     pub(super) admission: &'a AdmissionResult,
     pub(super) id: &'a RequestId,
     pub(super) revision: Option<ProtocolVersion>,
-    pub(super) meta: &'a RequestMetaObject,
+    /// Whether the client has declared that it can offer its user a link.
+    pub(super) opens_links: bool,
+    traceparent: Option<&'a str>,
 }
 
 /// The host's way to make a span part of the trace that a `traceparent` names.
@@ -230,10 +232,10 @@ impl McpHandler {
             (self.describe(telemetry::call_span(&call.name), request), elicit::is_wanted(&call, request));
         let cancellation = CancellationToken::new();
         let context = CallContext { cancellation: Some(cancellation.clone()), ..context };
-        let calling = self
-            .engine
-            .gate
-            .call(admitted.clone(), CallRequest { context, ..CallRequest::new(&*call.name, call.arguments.into()) });
+        let calling = self.engine.gate.call_for_request(
+            admitted.clone(),
+            CallRequest { context, ..CallRequest::new(&*call.name, call.arguments.into()) },
+        );
         let calling = calling.instrument(span);
         let outcome = if request.revision == Some(ProtocolVersion::V_2026_07_28) {
             // In this revision a client cancels by closing the stream, which drops this future.
@@ -260,9 +262,7 @@ impl McpHandler {
 
     fn describe(&self, span: Span, request: &RequestInfo<'_>) -> Span {
         telemetry::record_request(&span, request.revision.as_ref().map(ProtocolVersion::as_str), request.id);
-        if let (Some(join), Some(parent)) =
-            (&self.join_trace, request.meta.get("traceparent").and_then(|parent| parent.as_str()))
-        {
+        if let (Some(join), Some(parent)) = (&self.join_trace, request.traceparent) {
             join(&span, text::prefix(parent, 128));
         }
         span
@@ -270,13 +270,25 @@ impl McpHandler {
 }
 
 impl<'a> RequestInfo<'a> {
+    pub(super) fn new(
+        admission: &'a AdmissionResult,
+        id: &'a RequestId,
+        revision: Option<ProtocolVersion>,
+        capabilities: Option<&ClientCapabilities>,
+        traceparent: Option<&'a Value>,
+    ) -> Self {
+        let opens_links = capabilities.and_then(|own| own.elicitation.as_ref()?.url.as_ref()).is_some();
+        Self { admission, id, revision, opens_links, traceparent: traceparent.and_then(Value::as_str) }
+    }
+
     fn of(context: &'a RequestContext<RoleServer>) -> Result<Self, ErrorData> {
         let found = context
             .extensions
             .get::<http::request::Parts>()
             .and_then(|request| request.extensions.get::<AdmissionResult>());
         let admission = found.ok_or_else(|| ErrorData::internal_error("The request was not authenticated.", None))?;
-        Ok(Self { admission, id: &context.id, revision: context.protocol_version(), meta: &context.meta })
+        let (capabilities, traceparent) = (context.meta.client_capabilities(), context.meta.get("traceparent"));
+        Ok(Self::new(admission, &context.id, context.protocol_version(), capabilities.as_ref(), traceparent))
     }
 }
 

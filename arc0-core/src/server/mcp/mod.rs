@@ -9,6 +9,7 @@ mod exact;
 mod fast_path;
 mod handler;
 mod progress;
+mod request_meta;
 
 use std::{borrow::Cow, sync::Arc};
 
@@ -118,19 +119,29 @@ impl McpEndpoint {
         )?;
         if parts.method != Method::POST {
             // Some clients open with a GET, and must hear then that their token has expired.
-            self.engine.gate.admission.admit_key(&token, user, Purpose::Other).await?;
+            Box::pin(self.engine.gate.admission.admit_key(&token, user, Purpose::Other)).await?;
             return Ok((StatusCode::METHOD_NOT_ALLOWED, axum::Extension(KnownCaller), [(header::ALLOW, "POST")])
                 .into_response());
         }
         // The body comes first, or a slow one could carry a call past its key's revocation.
         let body = read_json_body(body, &self.engine.env.limits).await?;
-        if !batch::is_batch(&body) {
-            return self.admit(&token, user, &parts.headers, body, progress::accepts_events(&parts.headers)).await;
+        if batch::is_batch(&body) {
+            return Box::pin(self.answer_batch(&token, user, &parts.headers, &body)).await;
         }
-        self.engine.gate.admission.admit_key(&token, user, Purpose::Other).await?;
+        self.admit(&token, user, &parts.headers, body, progress::accepts_events(&parts.headers)).await
+    }
+
+    async fn answer_batch(
+        &self,
+        token: &Token,
+        user: Option<&str>,
+        headers: &HeaderMap,
+        body: &Bytes,
+    ) -> Result<Response, Rejection> {
+        self.engine.gate.admission.admit_key(token, user, Purpose::Other).await?;
         let mut replies = Vec::new();
-        for message in batch::split(&parts.headers, &body)? {
-            let response = self.admit(&token, user, &parts.headers, message.clone(), false).await.into_response();
+        for message in batch::split(headers, body)? {
+            let response = self.admit(token, user, headers, message.clone(), false).await.into_response();
             replies.extend(batch::reply_to(&message, response).await);
         }
         Ok((axum::Extension(KnownCaller), batch::join(&replies)).into_response())
@@ -158,10 +169,14 @@ impl McpEndpoint {
             .admit_key(token, user, if is_call { Purpose::Call(None) } else { Purpose::Other })
             .await
         {
-            Ok(admitted) if is_call => match exact::refusal(&message) {
-                Some((tool, fault)) => Err(self.engine.gate.refuse(&admitted, &tool, fault).await.to_json()),
-                None => Ok(Arc::new(admitted)),
-            },
+            Ok(admitted) if is_call && !plain.as_ref().is_some_and(fast_path::PlainRequest::is_surely_exact) => {
+                match exact::refusal(&message) {
+                    Some((tool, fault)) => {
+                        Err(Box::pin(self.engine.gate.refuse(&admitted, &tool, fault)).await.to_json())
+                    }
+                    None => Ok(Arc::new(admitted)),
+                }
+            }
             Ok(admitted) => Ok(Arc::new(admitted)),
             // As a tool's result, the model gets to read when to try again.
             Err(refusal) if is_call && refusal.code() == ErrorCode::RateLimited => Err(refusal.to_json()),

@@ -6,11 +6,12 @@ use axum::{
     body::Body,
     response::{IntoResponse, Response},
 };
-use futures_util::{StreamExt, future::BoxFuture, stream};
+use futures_util::{FutureExt, StreamExt, future::BoxFuture, stream};
 use http::{HeaderMap, StatusCode, header};
 use rmcp::model::ProgressToken;
 use serde_json::json;
 use tokio::sync::watch;
+use tokio_util::task::AbortOnDropHandle;
 
 use super::content::UNTRUSTED_FIELD;
 use crate::{
@@ -23,14 +24,14 @@ const EVENT_STREAM: &str = "text/event-stream";
 /// A call that is under way.
 struct RunningCall {
     token: ProgressToken,
-    reply: BoxFuture<'static, String>,
+    reply: BoxFuture<'static, Vec<u8>>,
     /// Only the latest report is kept, so a slow client costs no memory.
     progress: watch::Receiver<Progress>,
 }
 
 enum NextMessage {
-    Progress(String),
-    Reply(String),
+    Progress(Vec<u8>),
+    Reply(Vec<u8>),
 }
 
 pub(super) fn accepts_events(headers: &HeaderMap) -> bool {
@@ -40,7 +41,7 @@ pub(super) fn accepts_events(headers: &HeaderMap) -> bool {
 /// Runs `call`. If it ends before it reports any progress, the reply is plain JSON.
 pub(super) async fn respond(
     token: ProgressToken,
-    call: impl FnOnce(CallContext) -> BoxFuture<'static, String>,
+    call: impl FnOnce(CallContext) -> BoxFuture<'static, Vec<u8>>,
 ) -> Response {
     let (sender, progress) = watch::channel(Progress::new(f64::NEG_INFINITY));
     let report = move |next: Progress| {
@@ -59,6 +60,8 @@ pub(super) async fn respond(
         NextMessage::Reply(reply) => return json_reply(StatusCode::OK, reply),
         NextMessage::Progress(notification) => notification,
     };
+    // From here on this is polled only as fast as the client reads, which must not hold up the call.
+    running.reply = Box::pin(AbortOnDropHandle::new(tokio::spawn(running.reply)).map(Result::unwrap_or_default));
     let rest = stream::unfold(Some(running), |running| async {
         let mut running = running?;
         Some(match running.next_message().await {
@@ -66,7 +69,9 @@ pub(super) async fn respond(
             NextMessage::Reply(reply) => (reply, None),
         })
     });
-    let events = stream::iter([first]).chain(rest).map(|message| Ok::<_, Infallible>(format!("data: {message}\n\n")));
+    let events = stream::iter([first])
+        .chain(rest)
+        .map(|message| Ok::<_, Infallible>([b"data: ", &message[..], b"\n\n"].concat()));
     ([("content-type", EVENT_STREAM), ("x-accel-buffering", "no")], Body::from_stream(events)).into_response()
 }
 
@@ -84,7 +89,7 @@ impl RunningCall {
         params.extend(message.is_some().then(|| ("_meta".into(), json!({ UNTRUSTED_FIELD: true }))));
         params.extend(message.map(|message| ("message".into(), json!(message))));
         NextMessage::Progress(
-            json!({ "jsonrpc": "2.0", "method": "notifications/progress", "params": params }).to_string(),
+            json!({ "jsonrpc": "2.0", "method": "notifications/progress", "params": params }).to_string().into(),
         )
     }
 }

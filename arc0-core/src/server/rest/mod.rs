@@ -76,7 +76,7 @@ impl RestApi {
         let output = self
             .engine
             .gate
-            .call(Arc::new(admitted), CallRequest { idempotency_key, ..CallRequest::new(name, arguments) })
+            .call_for_request(Arc::new(admitted), CallRequest { idempotency_key, ..CallRequest::new(name, arguments) })
             .await?
             .output;
         Ok(reply(&success(&output)))

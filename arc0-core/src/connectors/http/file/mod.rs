@@ -3,6 +3,7 @@
 mod auth;
 pub(crate) mod check;
 pub(crate) mod faults;
+pub(crate) mod packing;
 pub(crate) mod source;
 
 use std::collections::BTreeMap;

@@ -2,12 +2,13 @@
 
 use serde_json::{Value, json};
 
-use super::finder::{ActionFinder, ActionSet};
+use super::finder::ActionFinder;
 use crate::{
     base::{
         error::{Error, Result},
         text::quoted,
     },
+    engine::gate::handler::ActionSet,
     engine::{calls::usable_connection::UsableConnection, gate::handler::unknown_action},
     model::{
         action::{Arguments, Effect},
@@ -59,6 +60,9 @@ impl ActionFinder<'_> {
             |entry| gate.visibility.check_visible(admitted, gate.handlers.of_connection(usable, entry)).is_ok();
         // Without this, each write of a large API would be checked in turn and refused.
         let may_be_used = tool.action.role != Role::RunsOperation { reads: false } || usable.connection.allow_writes;
-        may_be_used && usable.catalog.operations().any(|entry| is_reached(entry) && is_visible(entry))
+        let operations = usable.catalog.listed().filter(|listed| !listed.is_generic());
+        let mut entries = operations
+            .filter_map(|listed| gate.visibility.unpack_unless_hidden(admitted, ActionSet::Connection(usable), listed));
+        may_be_used && entries.any(|entry| is_reached(entry) && is_visible(entry))
     }
 }

@@ -1,11 +1,12 @@
 //! The tools that a caller has right now.
 
-use super::finder::{ActionFinder, ActionSet};
+use super::finder::ActionFinder;
 use crate::{
     base::{error::Result, text::shortened},
     engine::calls::{admitted::Admitted, usable_connection::UsableConnection},
+    engine::gate::handler::ActionSet,
     model::{
-        catalog::{Entry, Tool, ToolMode, built_in},
+        catalog::{Entry, ListedAction, Tool, ToolMode, built_in},
         policy::Decision,
     },
 };
@@ -41,16 +42,12 @@ impl ActionFinder<'_> {
                 tools.extend(self.visible_tools(ActionSet::Connection(usable)));
                 continue;
             }
-            let raw_tools =
-                usable.catalog.entries().iter().filter(|entry| entry.action.generic && !entry.is_navigation());
+            let generic = || usable.catalog.listed().filter(|listed| listed.is_generic()).map(ListedAction::entry);
+            let raw_tools = generic().filter(|entry| !entry.is_navigation());
             tools.extend(
                 raw_tools.filter_map(|entry| self.visible_tool(ActionSet::Connection(usable), entry, &about(usable))),
             );
-            let shown = usable
-                .catalog
-                .entries()
-                .iter()
-                .filter(|entry| entry.is_navigation() && self.leads_anywhere(usable, entry));
+            let shown = generic().filter(|entry| entry.is_navigation() && self.leads_anywhere(usable, entry));
             tools.extend(shown.filter_map(|entry| {
                 Some(tool(
                     admitted,
@@ -67,7 +64,7 @@ impl ActionFinder<'_> {
 
     fn visible_tools(&self, set: ActionSet<'_>) -> impl Iterator<Item = Tool> {
         let postscript = set.connection().map(about).unwrap_or_default();
-        set.catalog().entries().iter().filter_map(move |entry| self.visible_tool(set, entry, &postscript))
+        set.catalog().entries().filter_map(move |entry| self.visible_tool(set, entry, &postscript))
     }
 
     fn visible_tool(&self, set: ActionSet<'_>, entry: &Entry, postscript: &str) -> Option<Tool> {

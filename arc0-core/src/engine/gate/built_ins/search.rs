@@ -1,17 +1,18 @@
 //! `search_actions`: which actions are searched, and what the agent is told beside the matches.
 
-use std::sync::Arc;
+use std::{collections::HashSet, sync::Arc};
 
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::{
-    finder::{ActionFinder, ActionSet},
+    finder::ActionFinder,
     search_reply::{Match, MatchDetail},
 };
 use crate::{
     base::{error::Result, ids::AppId},
     catalog::Service,
+    engine::gate::handler::ActionSet,
     engine::{
         calls::usable_connection::UsableConnection,
         embeddings::CatalogSource,
@@ -19,15 +20,15 @@ use crate::{
         served_app::ServedApp,
     },
     model::{
-        catalog::{Catalog, Entry, built_in},
+        catalog::{Catalog, ListedAction, built_in},
         output::Output,
         permission::Permission,
         policy::Decision,
     },
 };
 
-/// How many unconnected apps may have their stored actions loaded for one search.
-const MAX_ADVISED: usize = 64;
+/// How many chunks of unconnected apps' stored actions one search may load and score. An app takes at least one.
+const MAX_ADVISED_CHUNKS: usize = 32;
 const MAX_LIMIT: usize = 100;
 
 #[derive(Deserialize)]
@@ -66,7 +67,7 @@ impl ActionFinder<'_> {
             return Ok(self.search_in(ActionSet::Local(local), query, limit).await);
         }
         let app = asked.map(|app| gate.apps.named(&admitted.settings, app)).transpose()?.map(|app| &app.id);
-        let scope = self.scope(app, query.contains(char::is_alphanumeric)).await?;
+        let scope = self.scope(app, query.contains(char::is_alphanumeric).then_some(query)).await?;
         let sets = self.sets_in(&scope, app);
         let mut scores = gate.ranker.score(&admitted.caller.project, query, &candidates(&sets, &scope)).await;
         let of_unconnected = scores.split_off(sets.len().min(scores.len()));
@@ -79,7 +80,7 @@ impl ActionFinder<'_> {
             Some(
                 "Some of the user's connections can't be used now, so their actions are left out. They may need a reconnect.",
             )
-        } else if scope.usable.is_empty() && gate.handlers.capabilities.catalog.entries().is_empty() {
+        } else if scope.usable.is_empty() && gate.handlers.capabilities.catalog.is_empty() {
             Some("No connected app was searched. The user must connect one first.")
         } else {
             found.is_empty().then_some("Nothing matched. Try other words, or an empty query to list everything.")
@@ -95,7 +96,7 @@ impl ActionFinder<'_> {
 
     /// Does the work that the caller's searches would otherwise leave to the background.
     pub(crate) async fn prepare_search(&self, report: &Progress<'_>) -> Result<()> {
-        let scope = self.scope(None, true).await?;
+        let scope = self.scope(None, Some("")).await?;
         let candidates = candidates(&self.sets_in(&scope, None), &scope);
         self.gate.ranker.prepare(&self.admitted.caller.project, &candidates, report).await
     }
@@ -109,50 +110,52 @@ impl ActionFinder<'_> {
         let capabilities = app.is_none().then_some(ActionSet::Local(&gate.handlers.capabilities));
         let sets = capabilities.into_iter().chain(usable.iter().map(ActionSet::Connection));
         let found =
-            sets.flat_map(|set| set.catalog().entries().iter().filter_map(move |entry| self.findable(set, entry, 0.0)));
+            sets.flat_map(|set| set.catalog().entries().filter_map(move |entry| self.findable(set, entry, 0.0)));
         Ok(found.map(|found| self.describe(&found, MatchDetail::Usual)).collect())
     }
 
-    async fn scope(&self, app: Option<&AppId>, with_unconnected: bool) -> Result<SearchScope> {
+    /// Unconnected apps are included only if there is a `query` to advise on.
+    async fn scope(&self, app: Option<&AppId>, query: Option<&str>) -> Result<SearchScope> {
         let Self { gate, admitted } = *self;
         let mut connections = gate.visibility.live_connections(admitted, app).await?;
         let may_execute = admitted.caller.require(&Permission::Execute).is_ok();
         connections.retain(|own| {
             may_execute && own.controls.admits(&admitted.caller.agent) && !own.controls.capabilities_only
         });
-        let connected: Vec<AppId> = connections.iter().map(|own| own.app.clone()).collect();
+        let (count, connected) =
+            (connections.len(), HashSet::<AppId>::from_iter(connections.iter().map(|own| own.app.clone())));
         let usable = gate.visibility.usable_among(admitted, connections).await?;
 
-        let could_connect = with_unconnected && may_execute && admitted.caller.user.is_some();
-        let is_unconnected = |id: &str| app.is_none_or(|app| *app == id) && connected.iter().all(|own| *own != id);
+        let could_connect = query.is_some() && may_execute && admitted.caller.user.is_some();
+        let is_unconnected = |id: &str| app.is_none_or(|app| *app == id) && !connected.contains(id);
         let mut services = Vec::new();
         if could_connect {
             services.extend(gate.apps.connectable_services(&admitted.settings).filter(|own| is_unconnected(own.id)));
         }
         let service_summaries = (!services.is_empty()).then(|| gate.apps.service_summaries().clone());
-        let apps: Vec<_> = gate
-            .apps
-            .connectable(&admitted.settings)
-            .filter(|app| could_connect && is_unconnected(app.id.as_str()))
-            .collect();
-        let mut unconnected = Vec::new();
+        let apps =
+            gate.apps.connectable(&admitted.settings).filter(|app| could_connect && is_unconnected(app.id.as_str()));
+        let unconnected = self.with_catalogs(apps.collect(), query.unwrap_or_default()).await;
+        Ok(SearchScope { has_unusable: usable.len() < count, usable, unconnected, services, service_summaries })
+    }
+
+    /// Gives each unconnected app what it is ranked by. Only a bounded amount of stored actions is loaded, so that a user
+    /// doesn't pay for every app of their project: first those of apps that the query names, and then the smallest.
+    async fn with_catalogs(&self, mut apps: Vec<&Arc<ServedApp>>, query: &str) -> Vec<UnconnectedApp> {
+        let chunks = |app: &ServedApp| app.stored_listing().map_or(0, |listing| listing.chunks);
+        let query = query.to_lowercase();
+        apps.sort_by_cached_key(|app| (!query.contains(&app.app.name.to_lowercase()), chunks(app)));
+        let (mut unconnected, mut chunks_left) = (Vec::new(), MAX_ADVISED_CHUNKS);
         for app in apps {
-            let mut catalog = app.catalog.clone();
-            if unconnected.len() < MAX_ADVISED {
-                catalog = gate.catalogs.app_catalog(&admitted.caller.project, app).await.unwrap_or(catalog);
+            let mut catalog = None;
+            if let Some(left) = chunks_left.checked_sub(chunks(app)) {
+                chunks_left = left;
+                catalog = self.gate.catalogs.app_catalog(&self.admitted.caller.project, app).await.ok();
             }
-            if catalog.operations().next().is_none() {
-                catalog = app.summary().clone();
-            }
+            let catalog = catalog.filter(|catalog| catalog.has_operations()).unwrap_or_else(|| app.summary().clone());
             unconnected.push(UnconnectedApp { app: app.clone(), catalog });
         }
-        Ok(SearchScope {
-            has_unusable: usable.len() < connected.len(),
-            usable,
-            unconnected,
-            services,
-            service_summaries,
-        })
+        unconnected
     }
 
     /// Says how to connect the app that has the best match, if that is not a connected one.
@@ -163,7 +166,9 @@ impl ActionFinder<'_> {
         best_connected: Option<&Match<'_>>,
     ) -> Option<String> {
         let Self { gate, admitted } = *self;
-        let is_allowed = |app: &ServedApp, catalog: &Arc<Catalog>, entry: &Entry| {
+        let is_allowed = |app: &ServedApp, catalog: &Arc<Catalog>, listed: ListedAction<'_>| {
+            let stand_in = listed.stand_in();
+            let entry = stand_in.as_ref().unwrap_or_else(|| listed.entry());
             let subject = admitted.subject(&entry.policy_name, admitted.effects(entry).least());
             Arc::ptr_eq(catalog, app.summary())
                 || gate.policy.policies(admitted, false).decide(subject, None).decision != Decision::Deny
@@ -172,13 +177,13 @@ impl ActionFinder<'_> {
         let of_services =
             scope.service_summaries.iter().zip(scores.split_off(scope.unconnected.len().min(scores.len())));
         for (UnconnectedApp { app, catalog }, scores) in scope.unconnected.iter().zip(scores) {
-            for (score, entry) in scores.into_iter().zip(catalog.entries()) {
-                if score > best_score && is_allowed(app, catalog, entry) {
+            for (score, listed) in scores.into_iter().zip(catalog.listed()) {
+                if score > best_score && is_allowed(app, catalog, listed) {
                     (best_score, best_app) = (score, Some((app.id.as_str(), app.app.name.as_str())));
                 }
             }
         }
-        for (entry, score) in of_services.flat_map(|(summaries, scores)| summaries.entries().iter().zip(scores)) {
+        for (entry, score) in of_services.flat_map(|(summaries, scores)| summaries.entries().zip(scores)) {
             if score > best_score
                 && let Some(service) = scope.services.iter().find(|service| service.id == entry.action.name)
             {

@@ -1,15 +1,15 @@
 //! The reply to a search: the best few matches with their schemas under `actions`, and a line for each of the next
 //! under `more`. A model reads a long list well, so most of the bytes go to those lines.
 
+use std::{cmp::Reverse, collections::BinaryHeap};
+
 use serde_json::{Value, json};
 
-use super::{
-    finder::{ActionFinder, ActionSet},
-    list_fields,
-};
+use super::{finder::ActionFinder, list_fields};
 use crate::{
     base::text::shortened,
     engine::calls::usable_connection::UsableConnection,
+    engine::gate::handler::ActionSet,
     model::{
         catalog::{Entry, browse, built_in, relevance::title_of, schema::ShortSchema},
         output::Output,
@@ -61,22 +61,27 @@ impl ActionFinder<'_> {
         scores: Vec<Vec<f32>>,
         limit: Option<usize>,
     ) -> Vec<Match<'a>> {
+        // A positive float's bits sort as its value does. Among equal scores, the earlier action is the greater.
         let mut scored = Vec::new();
-        for (&set, scores) in sets.iter().zip(scores) {
+        for (number, (&set, mut scores)) in (0_u32..).zip(sets.iter().zip(scores)) {
             let named = match set {
                 ActionSet::Local(local) => local.catalog.named(query),
                 ActionSet::Connection(usable) => usable.catalog.resolve(usable.namespace(), query),
             };
-            for (score, entry) in scores.into_iter().zip(set.catalog().entries()) {
-                if named.is_some_and(|named| named.name == entry.name) {
-                    scored.push((f32::INFINITY, set, entry));
-                } else if score > 0.0 {
-                    scored.push((score, set, entry));
-                }
+            if let Some(score) = named.and_then(|named| scores.get_mut(set.catalog().position_of(&named.name)?)) {
+                *score = f32::INFINITY;
             }
+            let matching = (0_u32..).zip(scores).filter(|(_, score)| *score > 0.0);
+            scored.extend(matching.map(|(position, score)| (score.to_bits(), Reverse((number, position)))));
         }
-        scored.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let visible = scored.into_iter().filter_map(|(score, set, entry)| self.findable(set, entry, score));
+        // Only the first few of many matches are needed, so they are not all sorted.
+        let mut best_first = BinaryHeap::from(scored);
+        let visible = std::iter::from_fn(|| best_first.pop()).filter_map(|(score, Reverse((number, position)))| {
+            let set = *sets.get(number as usize)?;
+            let listed = set.catalog().listed_at(position as usize)?;
+            let entry = self.gate.visibility.unpack_unless_hidden(self.admitted, set, listed)?;
+            self.findable(set, entry, f32::from_bits(score))
+        });
         visible.take(limit.unwrap_or(BEST_MATCHES) + MAX_MORE).collect()
     }
 

@@ -124,7 +124,7 @@ impl Recipient<'_> {
         let essence = scrubber.scrub(media_type.split(';').next().unwrap_or_default());
         let is_media = !essence.ends_with("xml") && (essence.starts_with("image/") || essence.starts_with("audio/"));
         if !is_media && let Some(text) = as_text(bytes, encoding_of(media_type)) {
-            return Some(Content::Text(scrubber.scrub(&text)));
+            return Some(Content::Text(scrubber.scrub(text)));
         }
         if !self.takes_bytes_of(media_type) || scrubber.clone().with_utf_16().finds_in_stream(&mut Vec::new(), bytes) {
             return None;

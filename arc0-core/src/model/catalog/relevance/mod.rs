@@ -36,4 +36,9 @@ impl CatalogIndex {
             digest: Digest::of(&digests.iter().map(Digest::as_str).collect::<Vec<_>>()),
         }
     }
+
+    /// Returns about how much memory it holds.
+    pub(super) fn bytes(&self) -> usize {
+        self.words.bytes + size_of_val(&*self.priors)
+    }
 }

@@ -5,7 +5,14 @@ use cel::{
     common::ast::{EntryExpr, Expr, SourceInfo, operators},
 };
 
-use super::{ARGS, CompiledCondition, Facts, LANGUAGE, budget::Budget, metering, regex::Regexes, text};
+use super::{
+    CompiledCondition, Facts, LANGUAGE,
+    budget::Budget,
+    metering,
+    regex::Regexes,
+    text,
+    variables::{ARGS, VARIABLES},
+};
 use crate::{
     base::{
         error::Result,
@@ -17,7 +24,6 @@ use crate::{
 const MAX_SOURCE_BYTES: usize = 2_000;
 const MAX_DEPTH: u16 = 24;
 const PARSER_STACK_BYTES: usize = 256 << 20;
-const VARIABLES: [&str; 6] = [ARGS, "action", "effect", "agent", "user", "groups"];
 const TYPES: [&str; 10] = ["bool", "bytes", "double", "int", "list", "map", "null_type", "string", "type", "uint"];
 
 /// The parser's frames are so large that one of tokio's threads can't be trusted to hold them.
@@ -54,19 +60,16 @@ fn compile(source: &str, regexes: &mut Regexes) -> Result<CompiledCondition, Str
     if let Some((node, fault)) = nodes.iter().find_map(|node| Some((node, typo(node, &free)?))) {
         return Err(format!("{}: {fault}", place(&places, node.id)));
     }
-    let (reads_arguments, reads_effect) = (free.contains(&ARGS), free.contains(&"effect"));
+    // A leading dot names the same variable.
+    let is_named = |name: &&str| {
+        nodes.iter().any(|node| matches!(&node.expr, Expr::Ident(own) if own.trim_start_matches('.') == *name))
+    };
+    let variables: Vec<&str> = VARIABLES.into_iter().filter(is_named).collect();
     let mut metered = tree.clone();
     let regexes = metering::instrument(&mut metered, regexes)
         .map_err(|(node, fault)| format!("{}: {fault}", place(&places, node)))?;
     let argument_names = nodes.into_iter().filter_map(argument_name).map(String::from).collect();
-    let compiled = CompiledCondition {
-        tree: metered,
-        regexes,
-        reads_arguments,
-        reads_effect,
-        waits_for_arguments: false,
-        argument_names,
-    };
+    let compiled = CompiledCondition { tree: metered, regexes, variables, waits_for_arguments: false, argument_names };
 
     let sample = Subject { action: "", effect: Effect::Read, agent: "", user: None, groups: &[] };
     let is_decided = match Facts::new(sample, None, &Budget::quick()).evaluate(&compiled) {
@@ -75,7 +78,7 @@ fn compile(source: &str, regexes: &mut Regexes) -> Result<CompiledCondition, Str
         Err(fault) if free.is_empty() => return Err(fault),
         Err(_) => false,
     };
-    let waits_for_arguments = !is_decided && reads_arguments && free.iter().all(|name| *name == ARGS);
+    let waits_for_arguments = !is_decided && free.contains(&ARGS) && free.iter().all(|name| *name == ARGS);
     Ok(CompiledCondition { waits_for_arguments, ..compiled })
 }
 

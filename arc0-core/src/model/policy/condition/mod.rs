@@ -4,10 +4,10 @@ mod budget;
 mod compile;
 mod metering;
 mod regex;
+mod variables;
 
 use std::{
-    cell::OnceCell,
-    collections::HashMap,
+    cell::RefCell,
     sync::{Arc, LazyLock, OnceLock},
 };
 
@@ -16,11 +16,14 @@ use cel::{
     common::ast::{Expr, LiteralValue},
 };
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 pub(crate) use self::budget::Budget;
 pub(super) use self::regex::Regexes;
-use self::{compile::compile_apart, regex::Regex};
+use self::{
+    compile::compile_apart,
+    regex::Regex,
+    variables::{ARGS, variable},
+};
 use super::subject::Subject;
 use crate::{
     base::{error::Result, text::one_line},
@@ -28,7 +31,6 @@ use crate::{
 };
 
 const MAX_ITERATIONS: u64 = 100_000;
-const ARGS: &str = "args";
 
 static LANGUAGE: LazyLock<Arc<Env>> = LazyLock::new(|| {
     let mut language = Env::stdlib();
@@ -51,8 +53,8 @@ struct CompiledCondition {
     tree: IdedExpr,
     /// The regular expressions that it spells out. The tree refers to them by position.
     regexes: Arc<[Arc<Regex>]>,
-    reads_arguments: bool,
-    reads_effect: bool,
+    /// The variables that it names.
+    variables: Vec<&'static str>,
     /// It reads nothing but the arguments, and can't be decided without them. A list then needn't try for each tool.
     waits_for_arguments: bool,
     /// The arguments that it names outright.
@@ -64,7 +66,8 @@ pub(super) struct Facts<'a> {
     pub(super) subject: Subject<'a>,
     arguments: Option<&'a Arguments>,
     budget: &'a Budget,
-    bound: OnceCell<Context<'static, 'static>>,
+    /// Has the variables that conditions have named so far.
+    context: RefCell<Option<Context<'a, 'a>>>,
 }
 
 impl Condition {
@@ -79,7 +82,7 @@ impl Condition {
         }
         match facts.evaluate(compiled) {
             Ok(cel::Value::Bool(holds)) => Some(Ok(holds)),
-            _ if compiled.reads_arguments && facts.arguments.is_none() => None,
+            _ if compiled.variables.contains(&ARGS) && facts.arguments.is_none() => None,
             // A list has one budget for all its tools. Past that they are shown, and their calls are still judged.
             _ if facts.arguments.is_none() && facts.budget.is_spent() => None,
             Ok(_) => Some(Err("it is not true or false".into())),
@@ -95,7 +98,7 @@ impl Condition {
     }
 
     pub(super) fn reads_effect(&self) -> bool {
-        self.compiled().is_ok_and(|compiled| compiled.reads_effect)
+        self.compiled().is_ok_and(|compiled| compiled.variables.contains(&"effect"))
     }
 
     pub(super) fn argument_names(&self) -> &[String] {
@@ -112,7 +115,7 @@ impl Condition {
 
 impl<'a> Facts<'a> {
     pub(super) fn new(subject: Subject<'a>, arguments: Option<&'a Arguments>, budget: &'a Budget) -> Self {
-        Self { subject, arguments, budget, bound: OnceCell::new() }
+        Self { subject, arguments, budget, context: RefCell::new(None) }
     }
 
     /// Returns the same call as a plain write, if it is destructive.
@@ -122,7 +125,16 @@ impl<'a> Facts<'a> {
     }
 
     fn evaluate(&self, compiled: &CompiledCondition) -> Result<cel::Value, String> {
-        let value = self.budget.spend_on(&compiled.regexes, || self.context().resolve(&compiled.tree));
+        let mut context = self.context.borrow_mut();
+        let context = context.get_or_insert_with(|| Context::with_env(LANGUAGE.clone()));
+        for &name in &compiled.variables {
+            if context.get_variable(name).is_none()
+                && let Some(value) = variable(name, self.subject, self.arguments)
+            {
+                context.add_variable_as_val(name, value);
+            }
+        }
+        let value = self.budget.spend_on(&compiled.regexes, || context.resolve(&compiled.tree));
         value.map_err(|fault| match fault {
             ExecutionError::Interrupted => "the policy's conditions take too much work for this call".into(),
             // This one quotes both operands, which may be large.
@@ -132,41 +144,6 @@ impl<'a> Facts<'a> {
             fault => one_line(&fault.to_string(), 200),
         })
     }
-
-    fn context(&self) -> &Context<'static, 'static> {
-        self.bound.get_or_init(|| {
-            let Subject { action, effect, agent, user, groups } = self.subject;
-            let mut context = Context::with_env(LANGUAGE.clone());
-            for (name, text) in
-                [("action", action), ("effect", effect.as_str()), ("agent", agent), ("user", user.unwrap_or_default())]
-            {
-                context.add_variable_from_value(name, text);
-            }
-            context.add_variable_from_value("groups", groups.to_vec());
-            if let Some(arguments) = self.arguments {
-                context.add_variable_from_value(ARGS, object(arguments));
-            }
-            context
-        })
-    }
-}
-
-/// The crate's own conversion makes whole numbers unsigned, and then `args.amount + 1` fails.
-fn value(json: &Value) -> cel::Value {
-    match json {
-        Value::Null => cel::Value::Null,
-        Value::Bool(truth) => cel::Value::Bool(*truth),
-        Value::Number(number) => (number.as_i64().map(cel::Value::Int))
-            .or(number.as_u64().map(cel::Value::UInt))
-            .unwrap_or(cel::Value::Float(number.as_f64().unwrap_or(f64::NAN))),
-        Value::String(text) => text.as_str().into(),
-        Value::Array(items) => items.iter().map(value).collect::<Vec<_>>().into(),
-        Value::Object(fields) => object(fields),
-    }
-}
-
-fn object(fields: &Arguments) -> cel::Value {
-    fields.iter().map(|(name, field)| (name.as_str(), value(field))).collect::<HashMap<_, _>>().into()
 }
 
 /// Returns the text of a node that is a string literal.

@@ -2,15 +2,26 @@
 //!
 //! Encoders differ in which characters they escape, so no list of encoded forms is complete.
 //! Instead the text is decoded, up to two layers deep, and searched; a match is traced back to the
-//! bytes that it came from.
+//! bytes that it came from. That is slow, so it is done only for the [stretches](stretches) of the text that could hold a secret.
 
-use std::ops::Range;
+mod escapes;
+mod stretches;
+
+use std::{
+    borrow::Cow,
+    ops::Range,
+    sync::{Arc, OnceLock},
+};
 
 use base64::{Engine as _, prelude::BASE64_STANDARD_NO_PAD};
 use memchr::memmem;
 use secrecy::zeroize::Zeroizing;
 use serde_json::Value;
 
+use self::{
+    escapes::{Decoded, ESCAPES},
+    stretches::Alphabet,
+};
 use super::text;
 
 /// Anything shorter can't be told from ordinary text, so it can't be kept out of results.
@@ -21,35 +32,45 @@ const LAYERS: u8 = 2;
 /// Two layers of `\u00XX` make one byte this long.
 const MAX_GROWTH: usize = 36;
 
+/// It is cheap to make and to clone. The default finds nothing.
 #[derive(Clone, Default)]
-pub(crate) struct Scrubber {
-    needles: Vec<Zeroizing<String>>,
+pub(crate) struct Scrubber(Option<Arc<Secrets>>);
+
+struct Secrets {
+    plain: Vec<Zeroizing<String>>,
+    /// Whether they are searched for in UTF-16 too.
+    has_utf_16: bool,
+    alphabet: Alphabet,
+    /// Each form that is searched for. Most replies have no stretch to search, so these are made when the first has.
+    needles: OnceLock<Vec<Zeroizing<String>>>,
 }
 
 impl Scrubber {
     pub(crate) fn new<'a>(secrets: impl IntoIterator<Item = &'a str>) -> Self {
-        let mut needles = Vec::new();
-        for secret in secrets.into_iter().filter(|secret| secret.len() >= MIN_KEY_BYTES) {
-            needles.push(Zeroizing::new(secret.to_owned()));
-            for encoded in as_sent(secret).iter().flat_map(|form| (0..3).map(|offset| base64_at(form, offset))) {
-                if encoded.contains(['+', '/']) {
-                    needles.push(encoded.replace('+', "-").replace('/', "_").into());
-                }
-                needles.push(encoded);
-            }
-        }
-        Self { needles }
+        Self::of(secrets, false)
     }
 
-    pub(crate) fn scrub(&self, text: &str) -> String {
-        self.scrub_prefix(text, text.len())
+    fn of<'a>(secrets: impl IntoIterator<Item = &'a str>, has_utf_16: bool) -> Self {
+        let real = secrets.into_iter().filter(|secret| secret.len() >= MIN_KEY_BYTES);
+        let plain: Vec<Zeroizing<String>> = real.map(|secret| secret.to_owned().into()).collect();
+        let alphabet = Alphabet::of(plain.iter().map(|secret| secret.as_str()), has_utf_16);
+        Self(alphabet.map(|alphabet| Arc::new(Secrets { plain, has_utf_16, alphabet, needles: OnceLock::new() })))
+    }
+
+    pub(crate) fn scrub<'a>(&self, text: impl Into<Cow<'a, str>>) -> String {
+        self.scrub_prefix(text, usize::MAX)
     }
 
     /// Scrubs the first `max_bytes`. It looks beyond them, so that the cut can't leave half a secret.
-    pub(crate) fn scrub_prefix(&self, text: &str, max_bytes: usize) -> String {
-        let kept = text::prefix(text, max_bytes);
-        let searched = text::prefix(text, max_bytes.saturating_add(self.reach()));
+    /// An owned text that holds no secret is not copied.
+    pub(crate) fn scrub_prefix<'a>(&self, text: impl Into<Cow<'a, str>>, max_bytes: usize) -> String {
+        let text = text.into();
+        let kept = text::prefix(&text, max_bytes);
+        let searched = if kept.len() == text.len() { kept } else { text::prefix(&text, max_bytes + self.reach()) };
         let mut found = self.find(searched.as_bytes(), LAYERS);
+        if found.is_empty() && kept.len() == text.len() {
+            return text.into_owned();
+        }
         found.sort_by_key(|range| range.start);
 
         let mut scrubbed = String::with_capacity(kept.len());
@@ -66,11 +87,11 @@ impl Scrubber {
     /// Scrubs names, strings and numbers.
     pub(crate) fn scrub_json(&self, value: Value) -> Value {
         match value {
-            Value::String(text) => self.scrub(&text).into(),
+            Value::String(text) => self.scrub(text).into(),
             Value::Number(number) if self.finds(&number.to_string()) => REDACTED.into(),
             Value::Array(items) => items.into_iter().map(|item| self.scrub_json(item)).collect(),
             Value::Object(fields) => {
-                fields.into_iter().map(|(name, field)| (self.scrub(&name), self.scrub_json(field))).collect()
+                fields.into_iter().map(|(name, field)| (self.scrub(name), self.scrub_json(field))).collect()
             }
             other => other,
         }
@@ -104,13 +125,8 @@ impl Scrubber {
     }
 
     /// Returns a scrubber that also finds the secrets in UTF-16, as a file may hold them.
-    pub(crate) fn with_utf_16(mut self) -> Self {
-        let widened = |needle: &Zeroizing<String>| {
-            Zeroizing::new(needle.chars().flat_map(|c| ['\0', c]).skip(1).collect::<String>())
-        };
-        let wide: Vec<_> = self.needles.iter().map(widened).collect();
-        self.needles.extend(wide);
-        self
+    pub(crate) fn with_utf_16(self) -> Self {
+        Self::of(self.0.iter().flat_map(|secrets| &secrets.plain).map(|secret| secret.as_str()), true)
     }
 
     /// Returns true if binary data holds a secret. `before` is the end of the data so far, and is updated.
@@ -125,7 +141,7 @@ impl Scrubber {
 
     /// The most bytes that one secret can take up.
     fn reach(&self) -> usize {
-        self.needles.iter().map(|needle| needle.len()).max().unwrap_or(0) * MAX_GROWTH
+        self.0.iter().flat_map(|secrets| secrets.needles()).map(|needle| needle.len()).max().unwrap_or(0) * MAX_GROWTH
     }
 
     pub(crate) fn finds(&self, text: &str) -> bool {
@@ -133,11 +149,49 @@ impl Scrubber {
     }
 
     fn find(&self, text: &[u8], layers: u8) -> Vec<Range<usize>> {
+        let Some(secrets) = &self.0 else { return Vec::new() };
         let mut found = Vec::new();
-        for needle in &self.needles {
-            found.extend(memmem::find_iter(text, needle.as_bytes()).map(|start| start..start + needle.len()));
+        for stretch in secrets.alphabet.stretches(text) {
+            let inside = secrets.find(text.get(stretch.clone()).unwrap_or_default(), layers);
+            found.extend(inside.into_iter().map(|range| stretch.start + range.start..stretch.start + range.end));
         }
-        if layers == 0 || self.needles.is_empty() {
+        found
+    }
+}
+
+impl Secrets {
+    fn needles(&self) -> &[Zeroizing<String>] {
+        self.needles.get_or_init(|| {
+            let mut needles = self.plain.clone();
+            for form in self.plain.iter().flat_map(|secret| as_sent(secret)) {
+                for encoded in (0..3).map(|offset| base64_at(&form, offset)) {
+                    if encoded.contains(['+', '/']) {
+                        needles.push(encoded.replace('+', "-").replace('/', "_").into());
+                    }
+                    needles.push(encoded);
+                }
+            }
+            if self.has_utf_16 {
+                let widened = |needle: &Zeroizing<String>| {
+                    Zeroizing::new(needle.chars().flat_map(|c| ['\0', c]).skip(1).collect::<String>())
+                };
+                needles.extend(needles.iter().map(widened).collect::<Vec<_>>());
+            }
+            needles
+        })
+    }
+
+    /// Searches the text as it is, and with up to this many layers of escapes undone.
+    fn find(&self, text: &[u8], layers: u8) -> Vec<Range<usize>> {
+        let mut found = Vec::new();
+        for needle in self.needles().iter().map(|needle| needle.as_bytes()) {
+            // An iterator takes longer to set up than a short text takes to search.
+            if let Some(first) = memmem::find(text, needle) {
+                let starts = memmem::find_iter(text.get(first..).unwrap_or_default(), needle);
+                found.extend(starts.map(|start| first + start..first + start + needle.len()));
+            }
+        }
+        if layers == 0 {
             return found;
         }
         for view in ESCAPES.iter().filter_map(|escape| Decoded::new(text, escape)) {
@@ -174,112 +228,10 @@ fn base64_at(secret: &str, offset: usize) -> Zeroizing<String> {
     encoded.get(decided).unwrap_or_default().to_owned().into()
 }
 
-/// One way of escaping: the bytes that can start an escape, and how to read one.
-struct Escape {
-    starts: (u8, u8),
-    read: fn(&[u8]) -> Option<(Unit, usize)>,
-}
-
-enum Unit {
-    Byte(u8),
-    Char(char),
-    Nothing,
-}
-
-const ESCAPES: [Escape; 5] = [
-    Escape { starts: (b'%', b'%'), read: percent },
-    Escape {
-        starts: (b'%', b'+'),
-        read: |text| percent(text).or(text.starts_with(b"+").then_some((Unit::Byte(b' '), 1))),
-    },
-    Escape { starts: (b'\\', b'\\'), read: json },
-    Escape { starts: (b'&', b'&'), read: html },
-    // Long base64 is wrapped into lines.
-    Escape { starts: (b'\r', b'\n'), read: |_| Some((Unit::Nothing, 1)) },
-];
-
-fn percent(text: &[u8]) -> Option<(Unit, usize)> {
-    let byte = number(text.strip_prefix(b"%")?.get(..2)?, 16)?;
-    Some((Unit::Byte(byte.try_into().ok()?), 3))
-}
-
-fn json(text: &[u8]) -> Option<(Unit, usize)> {
-    let code_unit = |at: usize| u16::try_from(number(text.get(at..at + 6)?.strip_prefix(b"\\u")?, 16)?).ok();
-    let byte = match *text.get(1)? {
-        b'u' => {
-            let decoded = char::decode_utf16([code_unit(0)?, code_unit(6).unwrap_or(0)]).next()?.ok()?;
-            return Some((Unit::Char(decoded), 6 * decoded.len_utf16()));
-        }
-        b'n' => b'\n',
-        b'r' => b'\r',
-        byte @ (b'"' | b'\'' | b'\\' | b'/') => byte,
-        _ => return None,
-    };
-    Some((Unit::Byte(byte), 2))
-}
-
-fn html(text: &[u8]) -> Option<(Unit, usize)> {
-    let end = text.iter().take(12).position(|&byte| byte == b';')?;
-    let decoded = match text.get(1..end)? {
-        b"amp" => '&',
-        b"lt" => '<',
-        b"gt" => '>',
-        b"quot" => '"',
-        b"apos" => '\'',
-        [b'#', b'x' | b'X', digits @ ..] => char::from_u32(number(digits, 16)?)?,
-        [b'#', digits @ ..] => char::from_u32(number(digits, 10)?)?,
-        _ => return None,
-    };
-    Some((Unit::Char(decoded), end + 1))
-}
-
-fn number(digits: &[u8], radix: u32) -> Option<u32> {
-    u32::from_str_radix(str::from_utf8(digits).ok()?, radix).ok()
-}
-
-/// Text with one kind of escape undone.
-struct Decoded {
-    bytes: Vec<u8>,
-    /// After each escape, the offset here and the offset in the source.
-    marks: Vec<(usize, usize)>,
-}
-
-impl Decoded {
-    /// `None` if the text holds no such escape.
-    fn new(text: &[u8], escape: &Escape) -> Option<Self> {
-        let mut view = Self { bytes: Vec::new(), marks: Vec::new() };
-        let mut copied = 0;
-        for start in memchr::memchr2_iter(escape.starts.0, escape.starts.1, text) {
-            let Some(before) = text.get(copied..start) else { continue };
-            let Some((unit, length)) = text.get(start..).and_then(escape.read) else { continue };
-            view.bytes.extend_from_slice(before);
-            match unit {
-                Unit::Byte(byte) => view.bytes.push(byte),
-                Unit::Char(c) => view.bytes.extend_from_slice(c.encode_utf8(&mut [0; 4]).as_bytes()),
-                Unit::Nothing => {}
-            }
-            copied = start + length;
-            view.marks.push((view.bytes.len(), copied));
-        }
-        if view.marks.is_empty() {
-            return None;
-        }
-        view.bytes.extend_from_slice(text.get(copied..)?);
-        Some(view)
-    }
-
-    fn source_of(&self, range: Range<usize>) -> Range<usize> {
-        let source = |offset: usize| {
-            let passed = self.marks.partition_point(|&(here, _)| here <= offset);
-            let (here, there) = passed.checked_sub(1).and_then(|last| self.marks.get(last)).unwrap_or(&(0, 0));
-            there + (offset - here)
-        };
-        source(range.start)..source(range.end)
-    }
-}
-
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeSet;
+
     use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD};
     use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
     use proptest::prelude::*;
@@ -317,6 +269,20 @@ mod tests {
                 prop_assert!(Scrubber::new([secret.as_str()]).finds(&ENCODERS[outer](&encoded)));
             }
             prop_assert!(Scrubber::new([secret.as_str()]).finds(&Value::from(wrapped).to_string()));
+        }
+
+        #[test]
+        fn searching_the_stretches_finds_what_searching_everything_does(
+            secret in "[ab +/%é]{4,9}",
+            parts in prop::collection::vec((r#"[ab%20\\u&#;,:. \n]{0,12}"#, 0..200usize, 0..8usize, 0..8usize), 0..5),
+        ) {
+            let part = |(filler, times, inner, outer): &(String, usize, usize, usize)| {
+                filler.repeat(*times) + &ENCODERS[*outer](&ENCODERS[*inner](&secret))
+            };
+            let (text, scrubber) = (parts.iter().map(part).collect::<String>(), Scrubber::new([secret.as_str()]));
+            let sorted = |found: Vec<Range<usize>>| BTreeSet::from_iter(found.into_iter().map(|own| (own.start, own.end)));
+            let everywhere = scrubber.0.as_ref().unwrap().find(text.as_bytes(), LAYERS);
+            prop_assert_eq!(sorted(scrubber.find(text.as_bytes(), LAYERS)), sorted(everywhere));
         }
 
         #[test]
