@@ -15,4 +15,12 @@ with open(document, "rb") as file:
 client = httpx2.AsyncClient(base_url=base_url, headers={"Authorization": "Bearer upstream-key"}, trust_env=False)
 server = FastMCP.from_openapi(spec, client=client)
 print(json.dumps({"seconds": time.monotonic() - began}), flush=True)
-server.run("http", host="127.0.0.1", port=int(port), stateless_http=True, json_response=True, log_level="warning", show_banner=False)
+server.run(
+    "http",
+    host="127.0.0.1",
+    port=int(port),
+    stateless_http=True,
+    json_response=True,
+    log_level="warning",
+    show_banner=False,
+)

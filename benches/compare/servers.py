@@ -16,7 +16,9 @@ from typing import Any
 HERE = Path(__file__).parent
 BUILT = Path(os.environ.get("CARGO_TARGET_DIR", HERE.parent.parent / "target")) / "release"
 TOOLS = Path(os.environ["ARC0_BENCH_TOOLS"])
-ON_MIMALLOC = {"LD_PRELOAD": "libmimalloc.so.2"}
+# The `arc0` command has mimalloc built in, so that is what the others get too.
+MIMALLOC = {"LD_PRELOAD": "libmimalloc.so.2"}
+SYSTEM_ALLOCATOR = {"LD_PRELOAD": ""}
 
 
 @dataclass
@@ -25,11 +27,17 @@ class Server:
     pids: list[int]
     keys: list[str] = field(default_factory=lambda: ["peer-key"])
     seconds_to_load: float = 0
+    admin_key: str = ""
+    # What the `arc0` command needs to open the same home.
+    env: dict[str, str] = field(default_factory=dict)
     cpu_counted: float = 0
 
     def new_cpu_seconds(self) -> float:
         """User and system time since this was last asked, of its children too. So work that a load leaves behind counts."""
-        before, self.cpu_counted = self.cpu_counted, sum(int(ticks) for pid in family(self.pids) for ticks in stat(pid)[11:15]) / os.sysconf("SC_CLK_TCK")
+        before, self.cpu_counted = (
+            self.cpu_counted,
+            sum(int(ticks) for pid in family(self.pids) for ticks in stat(pid)[11:15]) / os.sysconf("SC_CLK_TCK"),
+        )
         return self.cpu_counted - before
 
     def mebibytes(self, measure: str = "VmRSS") -> float:
@@ -49,9 +57,14 @@ def family(pids: list[int]) -> list[int]:
     return pids + [int(pid) for pid in os.listdir("/proc") if pid.isdigit() and int(stat(int(pid))[1]) in pids]
 
 
+def first_line(process: subprocess.Popen[str]) -> Any:
+    assert process.stdout is not None
+    return json.loads(process.stdout.readline())
+
+
 def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+        return int(listener.getsockname()[1])
 
 
 class Lab(ExitStack):
@@ -61,11 +74,14 @@ class Lab(ExitStack):
         super().__init__()
         self.folder = Path(self.enter_context(tempfile.TemporaryDirectory(dir="/var/tmp")))
         self.folder.chmod(0o755)
+        self.keyring = base64.b64encode(os.urandom(32)).decode()
         self.upstream = f"http://127.0.0.1:{self.rig('upstream', {})[1]['port']}"
 
     def start(self, *command: Any, port: int | None = None, **options: Any) -> subprocess.Popen[str]:
         options.setdefault("stdout", subprocess.DEVNULL)
-        process = self.enter_context(subprocess.Popen([str(part) for part in command], text=True, cwd=self.folder, **options))
+        process = self.enter_context(
+            subprocess.Popen([str(part) for part in command], text=True, cwd=self.folder, **options)
+        )
         self.callback(process.terminate)
         while port and process.poll() is None:
             with socket.socket() as probe:
@@ -74,50 +90,58 @@ class Lab(ExitStack):
             time.sleep(0.05)
         return process
 
-    def rig(self, part: str, settings: dict[str, Any], env: dict[str, str] | None = None) -> tuple[subprocess.Popen[str], dict[str, Any]]:
+    def rig(
+        self, part: str, settings: dict[str, Any], env: dict[str, str] | None = None
+    ) -> tuple[subprocess.Popen[str], dict[str, Any]]:
         process = self.start(BUILT / "rig", part, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env or {})
         print(json.dumps(settings), file=process.stdin, flush=True)
-        return process, json.loads(process.stdout.readline())
+        return process, first_line(process)
 
     def write(self, name: str, text: str) -> Path:
         (self.folder / name).write_text(text)
         return self.folder / name
 
-    def api(self, actions: int) -> dict[str, str]:
-        head = f'id = "shop"\nname = "Shop"\nbase_url = "{self.upstream}/api"\n'
-        auth = '[[auth]]\nid = "key"\nkeys = [{ name = "key", label = "Key" }]\nheaders = { Authorization = "Bearer {key}" }\n'
-        action = '[[actions]]\nname="get_item_%d"\ndescription="Item."\nmethod="GET"\npath="/{id}"\narguments.id.type="integer"\n'
-        write = '[[actions]]\nname="mark_item"\ndescription="Mark."\nmethod="POST"\npath="/{id}"\narguments.id.type="integer"\n'
-        return {"file": head + auth + write + "".join(action % number for number in range(actions))}
+    def arc0_in_memory(self, apps: list[Any], users: int, env: dict[str, str] | None = None, **more: Any) -> Server:
+        """`more` are the other settings in rig/seed.rs and rig/host.rs."""
+        process, ready = self.rig("host", {"apps": apps, "users": users} | more, env or MIMALLOC)
+        return Server(ready["port"], [process.pid], ready["keys"], ready["seconds"], ready["adminKey"])
 
-    def document(self, path: Path) -> dict[str, Any]:
-        return {"document": {"path": str(path), "base_url": f"{self.upstream}/api"}}
-
-    def items_document(self, operations: int) -> Path:
-        parameters = [{"name": "id", "in": "path", "required": True, "schema": {"type": "integer"}}]
-        responses = {"200": {"description": "The item"}}
-        paths = {
-            f"/items/{number}/{{id}}": {"get": {"operationId": f"get_item_{number}", "parameters": parameters, "responses": responses}}
-            for number in range(operations)
-        }
-        return self.write("shop.json", json.dumps({"openapi": "3.0.3", "info": {"title": "Shop", "version": "1"}, "paths": paths}))
-
-    def arc0_in_memory(self, apps: list[Any], users: int, env: dict[str, str] | None = None) -> Server:
-        process, ready = self.rig("host", {"apps": apps, "users": users}, env)
-        return Server(ready["port"], [process.pid], ready["keys"], ready["seconds"])
-
-    def arc0_serve(self, apps: list[Any], users: int, postgres: "Postgres | None" = None) -> Server:
-        home, port, keys = Path(tempfile.mkdtemp(dir=self.folder)), free_port(), base64.b64encode(os.urandom(32)).decode()
-        env = {"ARC0_HOME": str(home), "ARC0_KEYS": keys, "ARC0_SEARCH_MODEL": "off", "ARC0_DATABASE_URL": postgres.url if postgres else ""}
+    def arc0_serve(
+        self, apps: list[Any], users: int, postgres: "Postgres | None" = None, has_model: bool = False, **more: Any
+    ) -> Server:
+        home, port = Path(tempfile.mkdtemp(dir=self.folder)), free_port()
+        own = {"ARC0_HOME": str(home), "ARC0_KEYS": self.keyring, "ARC0_DATABASE_URL": postgres.url if postgres else ""}
+        env = os.environ | own | {"ARC0_SEARCH_MODEL": "" if has_model else "off"}
         subprocess.run([BUILT / "arc0", "project"], env=env, check=True, stdout=subprocess.DEVNULL)
-        seeding, ready = self.rig("host", {"apps": apps, "users": users, "database": [postgres.url if postgres else str(home / "arc0.db"), keys]})
+        store = {"database": postgres.url if postgres else str(home / "arc0.db"), "keyring": self.keyring}
+        seeding, ready = self.rig("host", {"apps": apps, "users": users} | store | more, MIMALLOC)
         seeding.wait()
-        process = self.start(BUILT / "arc0", "serve", "--listen", f"127.0.0.1:{port}", env=env, port=port, stderr=subprocess.DEVNULL)
-        return Server(port, [process.pid] + ([postgres.pid] if postgres else []), ready["keys"])
+        serve = [BUILT / "arc0", "serve", "--listen", f"127.0.0.1:{port}"]
+        pids = [self.start(*serve, env=env, port=port, stderr=subprocess.DEVNULL).pid]
+        return Server(port, pids + ([postgres.pid] if postgres else []), ready["keys"], 0, ready["adminKey"], env)
 
-    def mcp_proxy(self, tools: int, env: dict[str, str] | None = None, writes_audit: bool = True) -> Server:
+    def arc0_serve_copied(self, apps: list[Any], users: int, accounts: int, postgres: "Postgres") -> Server:
+        """Makes the users in memory and copies their records in, which takes minutes where adding them would take hours."""
+        server, rows = self.arc0_serve(apps, 0, postgres), self.folder / "records.tsv"
+        settings = {"apps": apps, "users": users, "accounts": accounts, "keyring": self.keyring, "export": str(rows)}
+        seeding, ready = self.rig("host", settings, MIMALLOC)
+        seeding.kill()
+        postgres.sql(f"\\copy arc0.arc0_records FROM '{rows}'")
+        postgres.sql("""
+            INSERT INTO arc0.arc0_lookups SELECT kind, project, unnest(lookups) AS lookup, id FROM arc0.arc0_records
+            ORDER BY kind, lookup, id ON CONFLICT DO NOTHING
+        """)
+        postgres.settle()
+        server.keys = ready["keys"]
+        return server
+
+    def bare_proxy(self) -> Server:
+        process, ready = self.rig("bare-proxy", {"upstream": self.upstream}, MIMALLOC)
+        return Server(ready["port"], [process.pid])
+
+    def mcp_proxy(self, tools: int, env: dict[str, str] | None = None) -> Server:
         # Its own log filter drops its audit entries, unless the level is made to name them.
-        port, level = free_port(), "info,mcp::audit=info" if writes_audit else "info"
+        port, level = free_port(), "info,mcp::audit=info"
         settings = f"""
             proxy = {{ name = "peer", separator = "_", listen = {{ host = "127.0.0.1", port = {port} }} }}
             auth = {{ type = "bearer", tokens = ["peer-key"] }}
@@ -130,25 +154,44 @@ class Lab(ExitStack):
             hide_tools = ["drop_*"]
         """
         log = self.enter_context(open(self.folder / "audit.log", "a"))
-        process = self.start(TOOLS / "bin/mcp-proxy", "-c", self.write("proxy.toml", settings), port=port, stdout=log, stderr=log, env=env or {})
+        process = self.start(
+            TOOLS / "bin/mcp-proxy",
+            "-c",
+            self.write("proxy.toml", settings),
+            port=port,
+            stdout=log,
+            stderr=log,
+            env=env or MIMALLOC,
+        )
         return Server(port, [process.pid])
 
     def fastmcp(self, document: Path) -> Server:
         port, env = free_port(), {"FASTMCP_CHECK_FOR_UPDATES": "off", "FASTMCP_LOG_LEVEL": "ERROR"}
         command = [TOOLS / "venv/bin/python", "-B", HERE / "fastmcp_server.py", document, f"{self.upstream}/api", port]
         process = self.start(*command, port=port, stdout=subprocess.PIPE, env=env)
-        return Server(port, [process.pid], seconds_to_load=json.loads(process.stdout.readline())["seconds"])
+        return Server(port, [process.pid], seconds_to_load=first_line(process)["seconds"])
 
-    def nginx(self) -> Server:
+    def upstream_over_tls(self) -> tuple[str, str]:
+        """Returns the upstream's address behind TLS, and the certificate to trust for it."""
+        key, certificate = self.folder / "key.pem", self.folder / "certificate.pem"
+        request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=upstream -addext subjectAltName=IP:127.0.0.1"
+        files = ["-addext", "basicConstraints=CA:FALSE", "-keyout", str(key), "-out", str(certificate)]
+        subprocess.run(request.split() + files, check=True, capture_output=True)
+        server = self.nginx(f"ssl; ssl_certificate {certificate}; ssl_certificate_key {key}")
+        return f"https://127.0.0.1:{server.port}", certificate.read_text()
+
+    def nginx(self, tls: str = "") -> Server:
         port = free_port()
-        temporary = "".join(f"{kind}_temp_path {self.folder};" for kind in ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"])
+        temporary = "".join(
+            f"{kind}_temp_path {self.folder};" for kind in ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
+        )
         settings = f"""
             daemon off; master_process off; pid {self.folder}/nginx.pid; events {{}}
             http {{
                 access_log off; keepalive_requests 1000000000; {temporary}
                 upstream api {{ server {self.upstream.removeprefix("http://")}; keepalive 64; }}
                 server {{
-                    listen 127.0.0.1:{port};
+                    listen 127.0.0.1:{port} {tls};
                     location / {{
                         proxy_pass http://api; proxy_http_version 1.1;
                         proxy_set_header Connection ""; proxy_set_header Authorization "Bearer upstream-key";
@@ -156,24 +199,40 @@ class Lab(ExitStack):
                 }}
             }}
         """
-        return Server(port, [self.start("/usr/sbin/nginx", "-e", "stderr", "-c", self.write("nginx.conf", settings), port=port).pid])
+        return Server(
+            port,
+            [self.start("/usr/sbin/nginx", "-e", "stderr", "-c", self.write("nginx.conf", settings), port=port).pid],
+        )
 
 
 class Postgres:
     """With its default settings, so every commit is flushed."""
 
     def __init__(self, lab: Lab) -> None:
-        self.programs, port, data = Path(max(glob.glob("/usr/lib/postgresql/*/bin"))), free_port(), tempfile.mkdtemp(dir=lab.folder)
+        self.programs, port, data = (
+            Path(max(glob.glob("/usr/lib/postgresql/*/bin"))),
+            free_port(),
+            tempfile.mkdtemp(dir=lab.folder),
+        )
         self.url, user = f"postgres://arc0@127.0.0.1:{port}/postgres", 65534 if os.getuid() == 0 else os.getuid()
         os.chown(data, user, -1)
         quiet: dict[str, Any] = {"user": user, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        subprocess.run([self.programs / "initdb", "-D", data, "-U", "arc0", "-A", "trust", "-E", "UTF8", "--no-sync"], check=True, cwd=data, **quiet)
-        self.pid = lab.start(self.programs / "postgres", "-D", data, "-h", "127.0.0.1", "-p", port, "-k", "", **quiet).pid
+        subprocess.run(
+            [self.programs / "initdb", "-D", data, "-U", "arc0", "-A", "trust", "-E", "UTF8", "--no-sync"],
+            check=True,
+            cwd=data,
+            **quiet,
+        )
+        self.pid = lab.start(
+            self.programs / "postgres", "-D", data, "-h", "127.0.0.1", "-p", port, "-k", "", **quiet
+        ).pid
         while subprocess.run([self.programs / "pg_isready", "-qd", self.url]).returncode:
             time.sleep(0.05)
 
     def sql(self, sql: str) -> str:
-        return subprocess.check_output([self.programs / "psql", "-XqAt", "-v", "ON_ERROR_STOP=1", "-d", self.url, "-c", sql], text=True).strip()
+        return subprocess.check_output(
+            [self.programs / "psql", "-XqAt", "-v", "ON_ERROR_STOP=1", "-d", self.url, "-c", sql], text=True
+        ).strip()
 
     def settle(self) -> None:
         self.sql("VACUUM ANALYZE")

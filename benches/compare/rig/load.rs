@@ -18,6 +18,8 @@ pub struct Settings {
     port: u16,
     /// Taken in turn.
     requests: Vec<Exchange>,
+    /// The position of the first.
+    start: usize,
     connections: usize,
     seconds: f64,
     /// Calls a second, if not as many as possible.
@@ -43,7 +45,7 @@ pub async fn run(settings: Settings) -> Result<(), BoxError> {
                 tokio::time::sleep_until((began + Duration::from_secs_f64(number as f64 / rate)).into()).await;
             }
             let (Exchange { sent, expected }, sent_at) =
-                (&settings.requests[number % settings.requests.len()], Instant::now());
+                (&settings.requests[(settings.start + number) % settings.requests.len()], Instant::now());
             socket.write_all(sent.as_bytes()).await?;
             let reply = reply(&mut socket).await?;
             times.push(sent_at.elapsed());

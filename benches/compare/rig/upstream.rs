@@ -1,7 +1,8 @@
 //! An API and an MCP server, each with a reply of 1 KB. Both want the key `Bearer upstream-key…`.
-//! The API's items -1, -2 and -3 hang, drip and never end.
+//! The API's items -1, -2 and -3 hang, drip and never end. Its other replies are under `/api/escaped`, `/api/long`,
+//! `/api/file` and `/api/list`.
 
-use std::time::Duration;
+use std::{sync::LazyLock, time::Duration};
 
 use arc0_core::BoxError;
 use axum::{
@@ -16,15 +17,22 @@ use axum::{
 use futures_util::{StreamExt, stream};
 use serde_json::{Value, json};
 
+/// A mebibyte that is not text.
+static FILE: LazyLock<Bytes> =
+    LazyLock::new(|| (0..1_u32 << 20).map(|at| (at.wrapping_mul(2_654_435_761) >> 24) as u8).collect());
+
 pub async fn serve() -> Result<(), BoxError> {
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await?;
     println!("{}", json!({ "port": listener.local_addr()?.port() }));
-    let api = async |headers: HeaderMap, Path(id): Path<String>| match has_key(&headers) {
-        true => match id.rsplit('/').next().unwrap_or_default() {
+    let api = async |headers: HeaderMap, Path(path): Path<String>| match has_key(&headers) {
+        true => match path.rsplit('/').next().unwrap_or_default() {
             "-1" => std::future::pending().await,
             "-2" => endless(1, Duration::from_millis(100)),
             "-3" => endless(1 << 16, Duration::ZERO),
-            id => ([(header::CONTENT_TYPE, "application/json")], item(id)).into_response(),
+            _ if path.starts_with("file/") => {
+                ([(header::CONTENT_TYPE, "application/pdf")], FILE.clone()).into_response()
+            }
+            id => ([(header::CONTENT_TYPE, "application/json")], json_at(&path, id)).into_response(),
         },
         false => StatusCode::UNAUTHORIZED.into_response(),
     };
@@ -47,10 +55,26 @@ fn has_key(headers: &HeaderMap) -> bool {
     headers.get(header::AUTHORIZATION).is_some_and(|key| key.as_bytes().starts_with(b"Bearer upstream-key"))
 }
 
+fn json_at(path: &str, id: &str) -> String {
+    /// As a mail or a web page has them: JSON's escapes, percent signs and HTML's entities.
+    const WITH_ESCAPES: &str = r#"\"Caf\u00e9\" &amp; tea\r\nhttps:\/\/a.example\/?q=a%20b+c"#;
+    match path.split('/').next() {
+        Some("escaped") => order(id, 10, WITH_ESCAPES),
+        Some("long") => order(id, 1_250, PLAIN),
+        Some("list") => order(id, 20, PLAIN),
+        _ => item(id),
+    }
+}
+
+const PLAIN: &str = "A line of an order, much like any other.";
+
 fn item(id: &str) -> String {
-    let lines: Vec<String> = (0..12)
-        .map(|line| format!(r#"{{"line":{line},"sku":"A-{line}","text":"A line of an order, much like any other."}}"#))
-        .collect();
+    order(id, 12, PLAIN)
+}
+
+fn order(id: &str, lines: usize, text: &str) -> String {
+    let lines: Vec<String> =
+        (0..lines).map(|line| format!(r#"{{"line":{line},"sku":"A-{line}","text":"{text}"}}"#)).collect();
     format!(
         r#"{{"id":"item-{id}-end","url":"https://shop.example/orders?id={id}&view=full","lines":[{}]}}"#,
         lines.join(",")
