@@ -20,8 +20,11 @@ pub struct Ledger {
     pub fault_rate: u64,
     pub broken: Vec<String>,
     pub tally: Tally,
-    /// Each key, connection or membership whose end was acknowledged.
+    /// Each key, connection, membership, grant or file whose end was acknowledged, and each such erasure.
     pub ended: BTreeSet<String>,
+    /// All that someone has set out to end, whether or not that was acknowledged.
+    pub endings_begun: BTreeSet<String>,
+    pub kinds_written: BTreeSet<String>,
     pub connections: Vec<(Actor, String)>,
     /// The owner, the id and the secret.
     pub keys: Vec<(Actor, String, String)>,
@@ -32,6 +35,7 @@ pub struct Ledger {
     pub approvals: Vec<(String, usize)>,
     pub grants: Vec<Grant>,
     pub feeds: crate::triggers::Feeds,
+    pub users: crate::users::Users,
 }
 
 pub struct Call {
@@ -90,6 +94,14 @@ impl Ledger {
             1 => Fate::Stalls(wait),
             _ => Fate::Unanswered(wait),
         }
+    }
+
+    pub fn has_ended(&self, names: &[String]) -> bool {
+        names.iter().any(|name| self.ended.contains(name))
+    }
+
+    pub fn may_have_ended(&self, names: &[String]) -> bool {
+        names.iter().any(|name| self.endings_begun.contains(name))
     }
 
     pub fn count(&mut self, what: &'static str) {

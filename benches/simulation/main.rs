@@ -2,14 +2,16 @@
 //! may fail, stall, or succeed without saying so, and any replica may stop. Promises 2 to 7 of
 //! `docs/security.md` are checked as things happen, and after every step.
 //!
-//! Usage: `simulation [triggers] FIRST_SEED COUNT`. A seed fixes the steps and the dice. arc0's own ids and back-offs are
-//! random, so a seed that fails may take a few runs to fail again.
+//! Usage: `simulation calls|triggers|users FIRST_SEED COUNT`. A seed fixes the steps and the dice. arc0's own ids and
+//! back-offs are random, so a seed that fails may take a few runs to fail again.
 
 mod ledger;
 mod ports;
 mod provider;
+mod sign_in;
 mod steps;
 mod triggers;
+mod users;
 mod world;
 
 use std::{
@@ -26,13 +28,19 @@ static HAS_PANICKED: AtomicBool = AtomicBool::new(false);
 enum Subject {
     Calls,
     Triggers,
+    Users,
 }
 
 fn main() -> ExitCode {
-    let mut arguments = std::env::args().skip(1).peekable();
-    let subject = if arguments.next_if_eq("triggers").is_some() { Subject::Triggers } else { Subject::Calls };
-    let mut numbers =
-        arguments.map(|number| number.parse::<u64>().expect("usage: simulation [triggers] FIRST_SEED COUNT"));
+    const USAGE: &str = "usage: simulation calls|triggers|users FIRST_SEED COUNT";
+    let mut arguments = std::env::args().skip(1);
+    let subject = match arguments.next().as_deref() {
+        Some("calls") => Subject::Calls,
+        Some("triggers") => Subject::Triggers,
+        Some("users") => Subject::Users,
+        _ => panic!("{USAGE}"),
+    };
+    let mut numbers = arguments.map(|number| number.parse::<u64>().expect(USAGE));
     let (first, count) = (numbers.next().unwrap_or(0), numbers.next().unwrap_or(100));
     let (failed, tally) = simulate(subject, first..first + count);
     println!("{} of {count} seeds broke a promise. {tally:#?}", failed.len());
@@ -49,6 +57,7 @@ fn simulate(subject: Subject, seeds: std::ops::Range<u64>) -> (Vec<u64>, Tally) 
         let world = match subject {
             Subject::Calls => runtime.block_on(World::run(seed)),
             Subject::Triggers => runtime.block_on(World::run_triggers(seed)),
+            Subject::Users => runtime.block_on(World::run_users(seed)),
         };
         let mut ledger = world.ledger();
         ledger.check(!HAS_PANICKED.swap(false, Relaxed), "something panicked");
@@ -83,6 +92,15 @@ fn a_quick_set_of_seeds_skips_no_event_and_delivers_none_after_a_revocation() {
     let (failed, tally) = simulate(Subject::Triggers, 0..20);
     assert_eq!(failed, [0; 0]);
     for what in ["events delivered", "faults", "replicas stopped", "revocations", "subscriptions"] {
+        assert!(tally.get(what) > Some(&0), "the simulation never got to any {what}");
+    }
+}
+
+#[test]
+fn a_quick_set_of_seeds_keeps_files_to_their_owners_and_erases_without_a_trace() {
+    let (failed, tally) = simulate(Subject::Users, 0..20);
+    assert_eq!(failed, [0; 0]);
+    for what in ["clients refreshed", "erasures", "faults", "files read", "files stored", "revocations", "sign-ins"] {
         assert!(tally.get(what) > Some(&0), "the simulation never got to any {what}");
     }
 }

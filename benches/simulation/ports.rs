@@ -74,6 +74,7 @@ impl Storage for Ports {
         if commit.writes.iter().any(|write| write.key().kind == "host-delivery") {
             self.shared.ledger().note_claim();
         }
+        self.shared.ledger().kinds_written.extend(commit.writes.iter().map(|write| write.key().kind.clone()));
         match self.fate().await {
             Fate::Fails => Err(CommitError::Failed(StorageError::new("it failed"))),
             Fate::Unanswered(wait) => {
@@ -136,7 +137,7 @@ impl SignIn for Ports {
         project: Option<&ProjectId>,
     ) -> Result<Option<Person>, BoxError> {
         let (own, user) = request.headers["x-person"].to_str()?.split_once('/').ok_or("no user")?;
-        Ok(project.is_some_and(|project| *project == own).then(|| Person::new(user)))
+        Ok(project.is_none_or(|project| *project == own).then(|| Person::new(user).project(own, own)))
     }
 
     fn sign_in_url(&self, _: &Url) -> String {
@@ -146,6 +147,6 @@ impl SignIn for Ports {
 
 impl Clock for Ports {
     fn now(&self) -> OffsetDateTime {
-        OffsetDateTime::UNIX_EPOCH + Duration::from_secs(1_800_000_000) + self.shared.began.elapsed()
+        OffsetDateTime::UNIX_EPOCH + Duration::from_secs(1_800_000_000) + self.shared.elapsed()
     }
 }

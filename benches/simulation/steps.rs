@@ -6,7 +6,7 @@ use arc0_core::{storage::Storage, *};
 use axum::{
     Router,
     body::Body,
-    http::{HeaderMap, Request, request::Builder},
+    http::{Request, request::Builder, response::Parts},
 };
 use serde_json::{Value, json};
 use tower::ServiceExt;
@@ -28,7 +28,26 @@ pub struct Replica {
 }
 
 /// A person's browser, with its one cookie.
-struct Browser(Actor, String);
+pub struct Browser(Actor, String);
+
+impl Browser {
+    pub fn of(person: Actor) -> Self {
+        Self(person, String::new())
+    }
+}
+
+pub fn form_token(page: &str) -> Option<&str> {
+    page.split_once("name=\"arc0.form\" value=\"")?.1.split('"').next()
+}
+
+/// Where a reply redirects to.
+pub fn location((head, _): (Parts, String)) -> Option<Url> {
+    Url::parse(head.headers.get("location")?.to_str().ok()?).ok()
+}
+
+pub fn parameter(url: &Url, name: &str) -> Option<String> {
+    Some(url.query_pairs().find(|(own, _)| own == name)?.1.into_owned())
+}
 
 impl Replica {
     pub async fn start(shared: &Arc<Shared>) -> Self {
@@ -100,6 +119,13 @@ impl Replica {
         Some(())
     }
 
+    pub async fn connect_with_key(&self, actor: Actor, number: usize) -> Option<()> {
+        let connect = self.user(actor).connect("app").auth_method("key").label(format!("feed{number}"));
+        let id = connect.with_keys([("key", format!("key-{actor}"))]).await.ok()?.id;
+        self.with(|ledger| ledger.connections.push((actor, id.to_string())));
+        Some(())
+    }
+
     /// The link is followed twice at once. Its label is its alone, so it stands for the link.
     pub async fn connect_by_link(&self, actor: Actor, number: usize, method: &str) -> Option<()> {
         let link = self
@@ -121,26 +147,22 @@ impl Replica {
 
     /// `person` opens a link that was made for `owner`, and gives it the `account`.
     async fn follow(&self, link: &Url, owner: Actor, person: Actor, account: Actor) -> Option<()> {
-        let mut browser = Browser(person, String::new());
+        let mut browser = Browser::of(person);
         let page = self.browse(&mut browser, Request::get(link.path()), String::new()).await.1;
         self.with(|ledger| {
             ledger.check(person == owner || !page.contains("arc0.form"), "5: a link showed its form to someone else")
         });
-        let token = page.split_once("name=\"arc0.form\" value=\"")?.1.split('"').next()?;
+        let token = form_token(&page)?;
         let post = Request::post(link.path()).header("content-type", "application/x-www-form-urlencoded");
-        let next = |(headers, _): (HeaderMap, String)| Url::parse(headers.get("location")?.to_str().ok()?).ok();
-        let parameter = |url: &Url, name: &str| Some(url.query_pairs().find(|(own, _)| own == name)?.1.into_owned());
-        let mut url = next(self.browse(&mut browser, post, format!("arc0.form={token}&key=key-{account}")).await)?;
+        let mut url = location(self.browse(&mut browser, post, format!("arc0.form={token}&key=key-{account}")).await)?;
         if let Some(state) = parameter(&url, "state") {
             let callback = |actor: Actor| Request::get(format!("/oauth/callback/app?state={state}&code=code-{actor}"));
             // The state may first turn up in another browser, or with another person in this one.
             let (thief, dice) = (person ^ 1, self.with(|ledger| ledger.roll(16)));
-            if let Some(mut other) =
-                [Browser(person, String::new()), Browser(thief, browser.1.clone())].into_iter().nth(dice)
-            {
+            if let Some(mut other) = [Browser::of(person), Browser(thief, browser.1.clone())].into_iter().nth(dice) {
                 self.browse(&mut other, callback(thief), String::new()).await;
             }
-            url = next(self.browse(&mut browser, callback(account), String::new()).await)?;
+            url = location(self.browse(&mut browser, callback(account), String::new()).await)?;
         }
         let id = parameter(&url, "arc0_connection").filter(|_| !self.ports.has_stopped.load(Relaxed))?;
         self.with(|ledger| {
@@ -165,14 +187,7 @@ impl Replica {
             ledger.calls.push(Call { actor, key, ended_before, made: 0 });
             Some((ledger.calls.len() - 1, effect, secret))
         })?;
-        let message = json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": { "name": format!("app__{label}__{effect}_{number}") } });
-        let request = Request::post("/mcp")
-            .header("content-type", "application/json")
-            .header("mcp-protocol-version", "2025-11-25");
-        let reply: Value = serde_json::from_str(
-            &self.send(request.header("authorization", format!("Bearer {secret}")), message.to_string()).await.1,
-        )
-        .ok()?;
+        let reply = self.call_tool(&secret, json!({ "name": format!("app__{label}__{effect}_{number}") })).await;
 
         let (error, call_id) =
             (&reply["result"]["structuredContent"]["error"], reply["result"]["_meta"]["arc0/callId"].as_str()?);
@@ -185,6 +200,16 @@ impl Replica {
         Some(())
     }
 
+    /// Returns the reply to a `tools/call`, or null if that is not JSON.
+    pub async fn call_tool(&self, token: &str, params: Value) -> Value {
+        let message = json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params });
+        let request = Request::post("/mcp")
+            .header("content-type", "application/json")
+            .header("mcp-protocol-version", "2025-11-25")
+            .header("authorization", format!("Bearer {token}"));
+        serde_json::from_str(&self.send(request, message.to_string()).await.1).unwrap_or_default()
+    }
+
     async fn approve(&self, person: Actor, id: &str, call: usize) {
         self.with(|ledger| {
             if ledger.calls[call].actor == person && ledger.calls[call].ended_before.is_none() {
@@ -194,25 +219,25 @@ impl Replica {
         let _ = self.user(person).approvals().approve(id).await;
     }
 
-    async fn browse(
+    pub async fn browse(
         &self,
         Browser(person, cookie): &mut Browser,
         request: Builder,
         body: String,
-    ) -> (HeaderMap, String) {
+    ) -> (Parts, String) {
         let request =
             request.header("x-person", <[&str; 2]>::from(names(*person)).join("/")).header("cookie", &*cookie);
-        let (headers, page) = self.send(request, body).await;
-        if let Some(set) = headers.get("set-cookie").and_then(|set| set.to_str().ok()?.split(';').next()) {
+        let (head, page) = self.send(request, body).await;
+        if let Some(set) = head.headers.get("set-cookie").and_then(|set| set.to_str().ok()?.split(';').next()) {
             *cookie = set.into();
         }
-        (headers, page)
+        (head, page)
     }
 
-    async fn send(&self, request: Builder, body: String) -> (HeaderMap, String) {
+    pub async fn send(&self, request: Builder, body: String) -> (Parts, String) {
         let request = request.header("host", "localhost").body(Body::from(body)).unwrap();
-        let (parts, body) = self.router.clone().oneshot(request).await.unwrap().into_parts();
-        (parts.headers, String::from_utf8_lossy(&axum::body::to_bytes(body, usize::MAX).await.unwrap()).into())
+        let (head, body) = self.router.clone().oneshot(request).await.unwrap().into_parts();
+        (head, String::from_utf8_lossy(&axum::body::to_bytes(body, usize::MAX).await.unwrap()).into())
     }
 
     pub fn end(&self, what: String) {
@@ -221,8 +246,12 @@ impl Replica {
         }
     }
 
+    pub fn project(&self, actor: Actor) -> Project {
+        self.arc0.project(names(actor).0)
+    }
+
     pub fn user(&self, actor: Actor) -> User {
-        self.arc0.project(names(actor).0).user(names(actor).1)
+        self.project(actor).user(names(actor).1)
     }
 
     pub fn with<T>(&self, change: impl FnOnce(&mut Ledger) -> T) -> T {

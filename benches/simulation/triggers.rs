@@ -30,8 +30,6 @@ pub struct Feeds {
     lengths: [usize; ACTORS],
     /// By the name of the service that made it, which is its alone.
     subscriptions: BTreeMap<String, Subscribed>,
-    /// All that someone has set out to end, whether or not that was acknowledged.
-    endings_begun: BTreeSet<String>,
     /// For each task of a worker, what had ended when it first wrote to storage.
     ended_at_start: HashMap<tokio::task::Id, BTreeSet<String>>,
 }
@@ -73,8 +71,8 @@ impl Ledger {
     }
 
     fn missing_events(&self) -> usize {
-        let Feeds { lengths, subscriptions, endings_begun, .. } = &self.feeds;
-        let kept = subscriptions.values().filter(|own| !own.authority().any(|id| endings_begun.contains(&id)));
+        let Feeds { lengths, subscriptions, .. } = &self.feeds;
+        let kept = subscriptions.values().filter(|own| !own.authority().any(|id| self.endings_begun.contains(&id)));
         let missing = |own: &Subscribed| {
             let owed = own.acknowledged.as_ref().map_or(0..0, |(_, from)| *from..lengths[own.actor]);
             owed.filter(|number| !own.delivered.contains_key(number)).count()
@@ -132,7 +130,7 @@ impl Replica {
     async fn trigger_step(self, number: usize) -> Option<()> {
         let (kind, burst) = self.with(|ledger| (ledger.roll(100), 1 + ledger.roll(5)));
         let (actor, connection) = self.with(|ledger| ledger.pick(|ledger| &ledger.connections))?;
-        let begin_ending = |what: &String| self.with(|ledger| ledger.feeds.endings_begun.insert(what.clone()));
+        let begin_ending = |what: &String| self.with(|ledger| ledger.endings_begun.insert(what.clone()));
         match kind {
             0..60 => self.with(|ledger| ledger.feeds.lengths[actor] += burst),
             60..88 => self.subscribe(actor, connection, format!("service{number}")).await?,
@@ -153,13 +151,6 @@ impl Replica {
                 self.end(member);
             }
         }
-        Some(())
-    }
-
-    async fn connect_with_key(&self, actor: Actor, number: usize) -> Option<()> {
-        let connect = self.user(actor).connect("app").auth_method("key").label(format!("feed{number}"));
-        let id = connect.with_keys([("key", format!("key-{actor}"))]).await.ok()?.id;
-        self.with(|ledger| ledger.connections.push((actor, id.to_string())));
         Some(())
     }
 

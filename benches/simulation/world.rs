@@ -3,7 +3,7 @@
 use std::{
     sync::{
         Arc, Mutex, MutexGuard,
-        atomic::{AtomicBool, Ordering::Relaxed},
+        atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
     },
     time::Duration,
 };
@@ -20,6 +20,7 @@ use crate::{
     ports::Ports,
     provider::token_endpoint,
     steps::Replica,
+    users::erasure_names,
 };
 
 pub const STEPS: usize = 80;
@@ -30,7 +31,8 @@ pub struct Shared {
     pub storage: MemoryStorage,
     pub vault: LocalVault,
     pub token_url: String,
-    pub began: Instant,
+    began: Instant,
+    skipped_seconds: AtomicU64,
     ledger: Mutex<Ledger>,
 }
 
@@ -58,6 +60,15 @@ pub fn names(actor: Actor) -> (&'static str, &'static str) {
 impl Shared {
     pub fn ledger(&self) -> MutexGuard<'_, Ledger> {
         self.ledger.lock().unwrap()
+    }
+
+    /// Moves arc0's clock ahead, without running the timers of the time between.
+    pub fn skip(&self, time: Duration) {
+        self.skipped_seconds.fetch_add(time.as_secs(), Relaxed);
+    }
+
+    pub fn elapsed(&self) -> Duration {
+        self.began.elapsed() + Duration::from_secs(self.skipped_seconds.load(Relaxed))
     }
 }
 
@@ -116,6 +127,7 @@ impl World {
             vault: LocalVault::ephemeral(),
             token_url: format!("http://{}/", listener.local_addr().unwrap()),
             began: Instant::now(),
+            skipped_seconds: 0.into(),
             ledger: Ledger::new(seed).into(),
         });
         let own = shared.clone();
@@ -143,10 +155,9 @@ impl World {
             let mut ledger = self.shared.ledger();
             ledger.check(keys.iter().all(|key| !ended.contains(key.id.as_str())), "3: a revoked key came back");
             for (_, id) in acknowledged.iter().filter(|(owner, _)| *owner == actor) {
-                ledger.check(
-                    own.iter().any(|connection| connection.id == id.as_str()),
-                    "a connection that was acknowledged is lost",
-                );
+                let is_kept = own.iter().any(|connection| connection.id == id.as_str());
+                let may_be_erased = ledger.may_have_ended(&erasure_names(actor));
+                ledger.check(is_kept || may_be_erased, "a connection that was acknowledged is lost");
             }
             for connection in &own {
                 let is_live =

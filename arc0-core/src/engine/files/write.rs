@@ -157,7 +157,8 @@ impl FileStore {
                 }
                 batch.extend_from_slice(&piece.split_to(piece.len().min(CHUNK_BYTES - batch.len())));
             }
-            let sealing = self.env.network.reply_budget.process(move || (sealer.push(&batch, has_ended), sealer));
+            let budget = &self.env.network.reply_budget;
+            let sealing = budget.process(batch.len(), move || (sealer.push(&batch, has_ended), sealer));
             let sealed;
             (sealed, sealer) =
                 sealing.await.ok_or_else(|| Error::internal("A file could not be sealed.", "its thread panicked"))?;

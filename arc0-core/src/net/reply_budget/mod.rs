@@ -90,9 +90,14 @@ impl ReplyBudget {
         Allowance { operation: Some(Arc::new(operation)), paced_from: None }
     }
 
-    /// Does heavy work on a reply's bytes, on the threads for that. Returns `None` if it panicked.
-    pub(crate) async fn process<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> Option<T> {
-        self.parsing.run(work).await
+    /// Does CPU work on this many bytes: in place if they are few, and otherwise on the threads for that. Returns `None`
+    /// if it panicked there.
+    pub(crate) async fn process<T: Send + 'static>(
+        &self,
+        bytes: usize,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Option<T> {
+        if bytes <= SMALL_BYTES { Some(work()) } else { self.parsing.run(work).await }
     }
 
     async fn reserve(&self, claimant: &Arc<Claimant>, bytes: usize) -> Result<Reservation, NetError> {
@@ -200,7 +205,7 @@ impl Allowance {
         let held = self.clone();
         let work = move || (work(), held);
         let done = match &self.operation {
-            Some(operation) => operation.budget.process(work).await,
+            Some(operation) => operation.budget.process(bytes, work).await,
             None => tokio::task::spawn_blocking(work).await.ok(),
         };
         done.map(|(result, _held)| result).ok_or_else(|| NetError::Interrupted("the reply could not be parsed".into()))
