@@ -12,6 +12,7 @@ mod editing;
 mod files;
 mod formats;
 mod home;
+mod manual;
 mod operating;
 mod pages;
 mod policy;
