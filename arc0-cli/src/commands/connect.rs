@@ -20,13 +20,15 @@ const ODDITIES_SHOWN: usize = 5;
 impl Run {
     pub(super) async fn connect(&self, options: ConnectArgs) -> Result {
         let mut app = self.app_to_connect(&options).await?;
-        let ConnectArgs { mut account, yes, .. } = options;
+        let ConnectArgs { mut account, yes, replace, .. } = options;
         if let Some(existing) = self.labelled(&app, account.label.as_deref()).await? {
             account.check_fits(&existing)?;
             if existing.status != arc0_core::ConnectionStatus::Active {
                 return self.reconnect(&self.apply_switches(existing, &account).await?, yes).await;
             }
-            self.terminal.say("It is connected already. To add another account, pass --label.");
+            if !replace {
+                self.terminal.say("It is connected already. To add another account, pass --label.");
+            }
             self.show_connected(&self.apply_switches(existing, &account).await?, &app).await?;
             return Ok(());
         }

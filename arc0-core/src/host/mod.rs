@@ -100,7 +100,8 @@ impl Person {
     }
 }
 
-/// Says who belongs to a project. Without one, every user is a plain member of every project.
+/// Says who belongs to a project. Without one, every user is a plain member of every project, unless
+/// [`User::set_member`](crate::User::set_member) or [`User::remove_member`](crate::User::remove_member) says otherwise.
 #[async_trait]
 pub trait Directory: Send + Sync + 'static {
     /// The user's standing in the project now, or `None` if they are not a member.
