@@ -74,6 +74,17 @@ pub(crate) fn parse(url: &str) -> Result<(Config, Verification), Error> {
     Ok((config, Verification { check, ..verification }))
 }
 
+/// The fuzz target `database-url`. Whatever precedes it, a last `sslmode=verify-full` must not be read as less.
+#[cfg(any(fuzzing, test))]
+#[doc(hidden)]
+pub fn fuzz(input: &[u8]) {
+    let url = String::from_utf8_lossy(input);
+    drop(parse(&url));
+    if let Ok((config, verification)) = parse(&format!("postgres://db.test/app?{url}&sslmode=verify-full")) {
+        assert_eq!((config.get_ssl_mode(), verification.check), (SslMode::Require, Check::IssuerAndName));
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -101,6 +112,12 @@ mod tests {
             );
             assert_eq!(verification.roots, query.contains("ca.pem").then(|| "/ca.pem".into()));
         }
+    }
+
+    #[test]
+    fn no_kept_input_finds_a_fault() {
+        let inputs = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../benches/fuzz/inputs/database-url"));
+        inputs.unwrap().flatten().for_each(|input| fuzz(&std::fs::read(input.path()).unwrap()));
     }
 
     #[test]

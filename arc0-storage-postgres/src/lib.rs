@@ -34,6 +34,8 @@ use arc0_storage::{
 pub use deadpool_postgres;
 use tokio_postgres::Row;
 
+#[cfg(fuzzing)]
+pub use crate::database_url::fuzz;
 pub use crate::options::Options;
 use crate::{
     gather::Gatherer,

@@ -4,4 +4,7 @@
 
 static TARGET: std::sync::LazyLock<String> = std::sync::LazyLock::new(|| std::env::var("TARGET_NAME").unwrap());
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| arc0_core::fuzz(&TARGET, input));
+libfuzzer_sys::fuzz_target!(|input: &[u8]| match TARGET.as_str() {
+    "database-url" => arc0_storage_postgres::fuzz(input),
+    target => arc0_core::fuzz(target, input),
+});

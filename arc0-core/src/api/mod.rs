@@ -8,7 +8,7 @@ pub(crate) mod builder;
 pub(crate) mod connect;
 pub(crate) mod edit;
 pub(crate) mod endpoint;
-#[cfg(any(fuzzing, all(test, feature = "mcp-client", feature = "openapi")))]
+#[cfg(any(fuzzing, all(test, feature = "imap", feature = "mcp-client", feature = "openapi", feature = "server")))]
 pub(crate) mod fuzz;
 #[cfg(feature = "server")]
 pub(crate) mod hand_off;

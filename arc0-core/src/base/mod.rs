@@ -7,6 +7,8 @@ pub(crate) mod compressed;
 pub(crate) mod error;
 #[cfg(feature = "server")]
 pub(crate) mod finishing;
+#[cfg(any(fuzzing, test))]
+pub(crate) mod fuzz;
 pub(crate) mod http;
 pub(crate) mod ids;
 pub(crate) mod json;

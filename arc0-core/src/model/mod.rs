@@ -15,6 +15,8 @@ pub(crate) mod connection_settings;
 pub(crate) mod effect_overrides;
 pub(crate) mod field;
 pub(crate) mod file;
+#[cfg(any(fuzzing, test))]
+pub(crate) mod fuzz;
 pub(crate) mod listing;
 pub(crate) mod login;
 pub(crate) mod long_result;

@@ -61,7 +61,7 @@ pub(super) async fn extract(
 
 /// Walks JSON text, and decodes the string at one path.
 #[derive(Default)]
-struct Scanner {
+pub(super) struct Scanner {
     wanted: Vec<String>,
     /// The objects and lists that are open, the outermost first.
     open: Vec<Container>,
@@ -83,7 +83,7 @@ enum Container {
 }
 
 impl Scanner {
-    fn new(path: &str) -> Self {
+    pub(super) fn new(path: &str) -> Self {
         Self { wanted: path.trim().split('.').map(String::from).collect(), ..Self::default() }
     }
 

@@ -10,6 +10,8 @@ mod embedded_file;
 pub(crate) mod executor;
 pub(crate) mod file;
 pub(crate) mod fixed_request;
+#[cfg(any(fuzzing, test))]
+pub(crate) mod fuzz;
 pub(crate) mod generic;
 mod paging;
 pub(crate) mod plan;

@@ -1,6 +1,8 @@
 //! Email: writing and reading messages, and mailboxes over IMAP.
 
 pub(crate) mod compose;
+#[cfg(any(fuzzing, test))]
+pub(crate) mod fuzz;
 pub(crate) mod gmail;
 mod html;
 #[cfg(feature = "imap")]

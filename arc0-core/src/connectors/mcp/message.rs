@@ -20,7 +20,7 @@ pub(super) fn too_large() -> ProviderError {
     ProviderError::TooLarge("the server's reply passes 8 MiB or a million values".into())
 }
 
-fn parse_now(text: &str) -> Result<Value, ProviderError> {
+pub(super) fn parse_now(text: &str) -> Result<Value, ProviderError> {
     // As a tree, such JSON would have a number rounded, or take many times its size.
     let must_stay_text = |json: &str| json.len() > SMALL_BYTES || inexact_number(json).is_some();
     if text.len() <= SMALL_BYTES {

@@ -3,6 +3,8 @@
 mod authority;
 mod content;
 pub(crate) mod discovery;
+#[cfg(any(fuzzing, test))]
+pub(crate) mod fuzz;
 mod http_sse;
 mod message;
 mod request;

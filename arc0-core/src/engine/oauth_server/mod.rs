@@ -3,6 +3,8 @@
 mod assertion;
 pub(crate) mod client;
 pub(crate) mod consent;
+#[cfg(any(fuzzing, test))]
+pub(crate) mod fuzz;
 pub(crate) mod redirect;
 mod registry;
 pub(crate) mod settings;

@@ -7,6 +7,8 @@ pub(crate) mod elicit;
 mod events;
 mod exact;
 mod fast_path;
+#[cfg(any(fuzzing, test))]
+pub(crate) mod fuzz;
 mod handler;
 mod progress;
 mod request_meta;

@@ -2,6 +2,8 @@
 //! ever marked, moved or deleted.
 
 mod actions;
+#[cfg(any(fuzzing, test))]
+pub(crate) mod fuzz;
 mod login;
 mod message;
 mod names;
