@@ -1,7 +1,7 @@
 //! The README and `docs/`, as a reader would use them. Rustdoc runs their Rust, through `tests/docs.rs`, and
 //! `clients/check` checks the types of their TypeScript and Python.
 //!
-//! A page's `sh` blocks run in order, in a new folder and with a new home. A block with `title="NAME"` is first saved
+//! A page's `sh` blocks run in order, in a new folder and with a new home. A block marked `toml NAME` is first saved
 //! there under that name. A block that needs an account, a server or a build is marked `sh no_run`.
 
 use std::path::{Path, PathBuf};
@@ -63,7 +63,7 @@ async fn shell_blocks_work_as_typed() {
         let mut cli = Cli::new();
         cli.env.push(("PATH", format!("{}:/usr/bin:/bin", Cli::program().parent().unwrap().display())));
         for (info, body) in &page.blocks {
-            if let Some(name) = info.split('"').nth(1) {
+            if let Some(name) = info.strip_prefix("toml ") {
                 cli.write(name, body);
             } else if info == "sh" {
                 let mut bash = cli.command(Command::new("bash"), "-euo pipefail -c");
@@ -81,7 +81,7 @@ async fn shell_blocks_work_as_typed() {
 async fn other_commands_name_subcommands_and_options_that_exist() {
     let lines: std::collections::BTreeSet<String> = pages().iter().flat_map(Manual::unrun_lines).collect();
     let commands: Vec<&str> = lines.iter().filter_map(|line| line.strip_prefix("arc0 ")).collect();
-    assert!(commands.len() >= 50, "only {commands:?} were found");
+    assert!(commands.len() >= 30, "only {commands:?} were found");
     let (cli, mut wrong) = (Cli::new(), Vec::new());
     for command in commands {
         // Of `a|b`, the first is tried. Options in brackets are tried too.

@@ -235,8 +235,10 @@ impl<'a> ListedAction<'a> {
         // Its text is from before its effect was raised.
         let make =
             |action| Entry::new(self.policy_name(), self.name().into(), Action { effect: slot.effect, ..action });
-        let unpacked = self.catalog.unpacked.as_ref();
-        unpacked.and_then(|unpacked| unpacked.get_or_unpack(slot.position as usize, make)).unwrap_or(&MISSING)
+        match self.catalog.unpacked.as_ref().and_then(|unpacked| unpacked.get_or_unpack(slot.position as usize, make)) {
+            Some(entry) => entry,
+            None => &MISSING,
+        }
     }
 
     /// Returns, for an action that is still packed, an entry with only its names and effects. Those decide whether policy
