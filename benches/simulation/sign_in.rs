@@ -82,7 +82,9 @@ impl Replica {
         let refreshed = first.or(second)?;
         self.with(|ledger| {
             ledger.check(!had_ended, "3: a refresh that began after a revocation gave tokens");
-            ledger.users.signed_in.iter_mut().find(|own| own.client == grant.client).map(|own| *own = refreshed);
+            if let Some(kept) = ledger.users.signed_in.iter_mut().find(|own| own.client == grant.client) {
+                *kept = refreshed;
+            }
             ledger.count("clients refreshed");
         });
         Some(())

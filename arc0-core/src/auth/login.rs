@@ -62,7 +62,7 @@ impl TokenSource for LoginServer<'_> {
         let sent = credential.keys.values().map(ExposeSecret::expose_secret).chain([values.assertion.as_str()]);
         let scrubber = Scrubber::new(sent);
         let response = http.send_for_small_reply(request).await;
-        let response = response.map_err(|error| TokenError::temporary(scrubber.scrub(&error.to_string())))?;
+        let response = response.map_err(|error| TokenError::temporary(scrubber.scrub(error.to_string())))?;
         let reply = reply::parse(&response.text());
         self.tokens(&response, &reply).ok_or_else(|| self.failure(&response, &reply, &scrubber))
     }
@@ -131,7 +131,7 @@ impl LoginServer<'_> {
         let is_refusal = matches!(response.status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN) && !is_rate_limit;
         let fatal = CLIENT_REFUSED.into_iter().chain(["invalid_grant"]);
         let fatal = fatal.chain(self.config.fatal_errors.iter().map(String::as_str));
-        let said = scrubber.scrub_prefix(&reply::error_text(reply), MAX_ERROR_BYTES);
+        let said = scrubber.scrub_prefix(reply::error_text(reply), MAX_ERROR_BYTES);
         TokenError {
             message: one_line(&format!("the login answered {}: {said}", response.status), MAX_ERROR_BYTES),
             definite: is_refusal || reply::says(response, reply, fatal),

@@ -143,7 +143,7 @@ impl AuthorizationServer<'_> {
     fn failure(&self, response: &Response, reply: &serde_json::Value, sent: &[&str], definite: bool) -> TokenError {
         let scrubber =
             Scrubber::new(sent.iter().copied().chain(self.client.secret.as_ref().map(ExposeSecret::expose_secret)));
-        let said = scrubber.scrub_prefix(&reply::error_text(reply), MAX_ERROR_BYTES);
+        let said = scrubber.scrub_prefix(reply::error_text(reply), MAX_ERROR_BYTES);
         let message = one_line(&format!("the OAuth server answered {}: {said}", response.status), MAX_ERROR_BYTES);
         let client_refused = reply::says(response, reply, CLIENT_REFUSED.into_iter());
         TokenError { message, definite, client_refused, retry_after: response.retry_after(self.now) }

@@ -20,13 +20,14 @@ pub(crate) const PARSED_SIZE_FACTOR: usize = 16;
 /// threads and their first use does not.
 const LONGEST_PARSED_ON_USE: usize = 512 << 10;
 
+type WriteAction = Box<dyn Fn(&Action) -> Option<String>>;
 type ReadAction = Box<dyn Fn(&str) -> Option<Action> + Send + Sync>;
 
 /// An app's actions, with the way to write one as text and to read it back.
 pub(crate) struct PackableActions {
     pub(crate) actions: Vec<Action>,
     /// Returns `None` for an action that has no text, which then stays as it is.
-    pub(crate) write: Box<dyn Fn(&Action) -> Option<String>>,
+    pub(crate) write: WriteAction,
     pub(crate) read: ReadAction,
     /// The memory that `read` holds.
     pub(crate) reader_bytes: usize,
