@@ -15,7 +15,7 @@ use tokio::sync::oneshot;
 
 use crate::threads::Threads;
 
-/// A group whose first question's runtime has not handed it over by then is handed over by the next question.
+/// The task that hands a group to a thread may be on a runtime that has stalled. After this long, the next question does it.
 const LONGEST_GATHERING: Duration = Duration::from_millis(2);
 
 /// Gives one answer for each question.
@@ -48,7 +48,7 @@ impl<Q: Send + 'static, A: Send + 'static> Gatherer<Q, A> {
 
     pub(crate) async fn submit(self: &Arc<Self>, question: Q) -> Result<A, StorageError> {
         let (reply, answer) = oneshot::channel();
-        let (gathers, is_due) = {
+        let (waits_for_others, goes_now) = {
             let mut group = locked(&self.group);
             group.waiting.push((question, reply));
             let is_first = group.waiting.len() == 1;
@@ -58,13 +58,13 @@ impl<Q: Send + 'static, A: Send + 'static> Gatherer<Q, A> {
             }
             (is_first && group.is_under_load, is_first || is_overdue)
         };
-        if gathers {
+        if waits_for_others {
             let handover = Handover(self.clone());
             tokio::spawn(async move {
                 tokio::task::yield_now().await;
                 drop(handover);
             });
-        } else if is_due {
+        } else if goes_now {
             self.hand_over();
         }
         answer.await.map_err(StorageError::new)?.map_err(StorageError::new)

@@ -3,14 +3,25 @@
 //! When it is full, it keeps the values that are used most and lets the others pass through, so the share of misses grows
 //! only with the overflow.
 
-use std::{hash::Hash, sync::Arc};
+use std::{
+    hash::Hash,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+    time::Duration,
+};
 
 use quick_cache::{DefaultHashBuilder, Equivalent, Weighter, sync::DefaultLifecycle};
+use tokio::time::Instant;
 
 use super::error::{Error, Result};
 
 pub(crate) struct Cache<K, V> {
     items: quick_cache::sync::Cache<K, Item<V>, ByBytes>,
+    /// When the first period began, and how long each lasts. It is `None` if unused values are kept.
+    periods: Option<(Instant, Duration)>,
+    current_period: AtomicU64,
 }
 
 #[derive(Clone)]
@@ -18,6 +29,8 @@ struct Item<V> {
     /// A failure is kept only until those who waited for the same load have seen it.
     value: Result<V, Arc<Error>>,
     bytes: usize,
+    /// The period in which it was last used.
+    used_in: Arc<AtomicU64>,
 }
 
 #[derive(Clone)]
@@ -38,15 +51,40 @@ impl<K: Clone + Eq + Hash, V: Clone> Cache<K, V> {
     pub(crate) fn new(capacity_bytes: usize, usual_count: usize) -> Self {
         let weighter = ByBytes { largest: capacity_bytes / 2 };
         let (hasher, lifecycle) = (DefaultHashBuilder::default(), DefaultLifecycle::default());
-        Self { items: quick_cache::sync::Cache::with(usual_count, capacity_bytes as u64, weighter, hasher, lifecycle) }
+        let items = quick_cache::sync::Cache::with(usual_count, capacity_bytes as u64, weighter, hasher, lifecycle);
+        Self { items, periods: None, current_period: AtomicU64::default() }
+    }
+
+    /// Has it drop a value that has gone unused for between one and two of these periods.
+    pub(crate) fn dropping_unused(self, period: Duration) -> Self {
+        Self { periods: Some((Instant::now(), period)), ..self }
+    }
+
+    /// Drops the unused values if a new period has begun. [`get`](Self::get) does this too.
+    pub(crate) fn drop_unused(&self) {
+        let Some((began, length)) = self.periods else { return };
+        let period = began.elapsed().as_secs() / length.as_secs();
+        if self.current_period.load(Relaxed) < period && self.current_period.fetch_max(period, Relaxed) < period {
+            self.items.retain(|_, item| item.used_in.load(Relaxed) + 1 >= period);
+        }
     }
 
     pub(crate) fn get(&self, key: &(impl Equivalent<K> + Hash + ?Sized)) -> Option<V> {
-        self.items.get(key)?.value.ok()
+        self.drop_unused();
+        self.used(self.items.get(key)?).ok()
     }
 
     pub(crate) fn insert(&self, key: K, value: V, bytes: usize) {
-        self.items.insert(key, Item { value: Ok(value), bytes });
+        self.items.insert(key, self.new_item(Ok(value), bytes));
+    }
+
+    fn new_item(&self, value: Result<V, Arc<Error>>, bytes: usize) -> Item<V> {
+        Item { value, bytes, used_in: Arc::new(self.current_period.load(Relaxed).into()) }
+    }
+
+    fn used(&self, item: Item<V>) -> Result<V, Arc<Error>> {
+        item.used_in.store(self.current_period.load(Relaxed), Relaxed);
+        item.value
     }
 
     pub(crate) fn remove(&self, key: &K) {
@@ -63,15 +101,15 @@ impl<K: Clone + Eq + Hash, V: Clone> Cache<K, V> {
             Ok(item) => item,
             Err(guard) => {
                 let item = match load.await {
-                    Ok((value, bytes)) => Item { value: Ok(value), bytes },
-                    Err(error) => Item { value: Err(Arc::new(error)), bytes: 0 },
+                    Ok((value, bytes)) => self.new_item(Ok(value), bytes),
+                    Err(error) => self.new_item(Err(Arc::new(error)), 0),
                 };
                 let _ = guard.insert(item.clone());
                 self.items.remove_if(key, |stored| stored.value.is_err());
                 item
             }
         };
-        item.value.map_err(|error| error.without_source())
+        self.used(item).map_err(|error| error.without_source())
     }
 
     /// Measures each value again, for values that grow while they are used, and evicts what no longer fits.
@@ -104,6 +142,17 @@ mod tests {
         assert!(first.is_err() && second.is_err() && loads.load(Relaxed) == 1);
         assert_eq!(cache.get_or_load(&1, async { Ok((7, 1_000)) }).await.unwrap(), 7);
         assert_eq!(cache.get(&1), Some(7), "a value that is larger than the cache is kept too");
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_value_that_goes_unused_is_dropped_and_one_in_use_is_kept() {
+        let cache = Cache::<u8, u8>::new(100, 1).dropping_unused(Duration::from_secs(60));
+        [1, 2].into_iter().for_each(|key| cache.insert(key, key, 1));
+        for _ in 0..3 {
+            tokio::time::advance(Duration::from_secs(59)).await;
+            assert_eq!(cache.get(&1), Some(1));
+        }
+        assert_eq!(cache.get(&2), None);
     }
 
     #[test]

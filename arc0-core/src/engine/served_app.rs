@@ -36,7 +36,7 @@ pub(crate) struct ServedApp {
     triggers: OnceLock<Vec<ServedTrigger>>,
     /// For an app that is stored with its project.
     pub(super) definition: Option<Definition>,
-    /// A digest of all that it has to say in what a listing compiles to: its names, its rules on effects and its app file.
+    /// A digest of the settings that change how its stored actions are compiled: its names, its rules on effects and its app file.
     pub(super) listing_settings: Arc<str>,
     /// Where a connection with no settings of its own goes, as most do. Worked out once.
     usual_destinations: Option<Arc<[Destination]>>,

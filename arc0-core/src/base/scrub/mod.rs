@@ -184,7 +184,9 @@ impl Secrets {
     /// Searches the text as it is, and with up to this many layers of escapes undone.
     fn find(&self, text: &[u8], layers: u8) -> Vec<Range<usize>> {
         let mut found = Vec::new();
-        for needle in self.needles().iter().map(|needle| needle.as_bytes()) {
+        // A search prepares the whole needle first, so a long one would be paid for in each short text.
+        for needle in self.needles().iter().map(|needle| needle.as_bytes()).filter(|needle| needle.len() <= text.len())
+        {
             // An iterator takes longer to set up than a short text takes to search.
             if let Some(first) = memmem::find(text, needle) {
                 let starts = memmem::find_iter(text.get(first..).unwrap_or_default(), needle);

@@ -4,9 +4,12 @@
 //! open, which grow as their actions are unpacked. So a replica that runs short of memory first gives up only what it can
 //! make again at once.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicUsize, Ordering::Relaxed},
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
+    time::Duration,
 };
 
 use crate::{
@@ -32,6 +35,9 @@ const OUTLINES_BYTES: usize = 192 << 20;
 const OPEN_BYTES: usize = 256 << 20;
 /// The catalogs are measured again each time that they have grown by this much together.
 const MEASURED_EVERY_BYTES: usize = 8 << 20;
+/// These give memory back, and keep what has been erased from staying in it.
+const UNUSED_CATALOG_KEPT: Duration = Duration::from_secs(600);
+const UNUSED_OUTLINE_KEPT: Duration = Duration::from_secs(3_600);
 
 /// The caches of compiled catalogs.
 pub(crate) struct Catalogs {
@@ -53,7 +59,9 @@ struct CatalogKey {
 
 impl Catalogs {
     pub(crate) fn new(store: Arc<Store>) -> Self {
-        Self { store, outlines: Cache::new(OUTLINES_BYTES, 1), open: Cache::new(OPEN_BYTES, 1), growth: Arc::default() }
+        let outlines = Cache::new(OUTLINES_BYTES, 1).dropping_unused(UNUSED_OUTLINE_KEPT);
+        let open = Cache::new(OPEN_BYTES, 1).dropping_unused(UNUSED_CATALOG_KEPT);
+        Self { store, outlines, open, growth: Arc::default() }
     }
 
     /// Returns the catalog of a list that a connection has stored, without asking its provider.
@@ -86,6 +94,7 @@ impl Catalogs {
             self.outlines.measure_again(|outline| outline.bytes());
             self.open.measure_again(|catalog| catalog.bytes());
         }
+        self.outlines.drop_unused();
         let has_old_effects = effect_rules < ToolList::EFFECT_RULES;
         let key =
             CatalogKey { app: app.listing_settings.clone(), listing: listing.digest.as_str().into(), has_old_effects };
@@ -139,6 +148,15 @@ pub(crate) async fn build_index(catalog: &Arc<Catalog>) {
         let catalog = catalog.clone();
         // If the thread is lost, whoever needs the index builds it.
         let _ = tokio::task::spawn_blocking(move || _ = catalog.index()).await;
+    }
+}
+
+/// Unpacks a catalog's actions for a caller that needs them all, on a thread where that can't hold up other calls.
+pub(crate) async fn unpack_all(catalog: &Arc<Catalog>) {
+    if catalog.has_packed_actions() {
+        let catalog = catalog.clone();
+        // If the thread is lost, whoever needs an action unpacks it.
+        let _ = tokio::task::spawn_blocking(move || catalog.entries().for_each(drop)).await;
     }
 }
 

@@ -158,8 +158,8 @@ impl Apps {
     }
 
     pub(crate) fn known<'a>(&'a self, settings: &'a Settings, id: &str) -> Result<&'a Arc<ServedApp>> {
-        let as_typed = || self.get(settings, &id.trim().to_lowercase());
-        self.get(settings, id).or_else(as_typed).ok_or_else(|| self.unknown(settings, id))
+        let normalized = || self.get(settings, &id.trim().to_lowercase());
+        self.get(settings, id).or_else(normalized).ok_or_else(|| self.unknown(settings, id))
     }
 
     fn unknown(&self, settings: &Settings, id: &str) -> Error {

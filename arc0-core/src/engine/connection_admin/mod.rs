@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
-    apps::Apps,
+    apps::{Apps, catalogs::unpack_all},
     audit::{AuditLog, actor::Actor},
     calls::usable_connection::ToolNames,
     connections::Connections,
@@ -150,6 +150,7 @@ impl ConnectionAdmin {
         };
         let catalog = self.switchable(project, &connection).await?;
         let settings = self.projects.settings(project).await?;
+        unpack_all(&catalog).await;
         let actions = catalog.entries().filter(|entry| !entry.is_navigation()).map(|entry| ConnectionAction {
             name: entry.name.clone(),
             policy_name: entry.policy_name.clone(),
@@ -252,9 +253,12 @@ fn switched<'a>(catalog: &'a Catalog, connection: &Connection, name: &str) -> Re
         catalog.resolve(names.namespace(), name).or_else(|| catalog.operation(names.namespace(), name))
     };
     let in_policy = || {
-        catalog
-            .entries()
-            .find(|entry| entry.policy_name.eq_ignore_ascii_case(name) || entry.name.eq_ignore_ascii_case(name))
+        let mut actions = catalog.listed();
+        Some(
+            actions
+                .find(|own| own.policy_name().eq_ignore_ascii_case(name) || own.name().eq_ignore_ascii_case(name))?
+                .entry(),
+        )
     };
     match catalog.named(name).or_else(|| as_tool(false)).or_else(|| as_tool(true)).or_else(in_policy) {
         Some(entry) if entry.is_navigation() => Err(Error::invalid(format!(

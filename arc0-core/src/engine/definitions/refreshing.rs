@@ -20,7 +20,11 @@ use crate::{
         discovery::inspect::Inspected,
         http::file::ParsedFile,
     },
-    engine::{apps::info::AppInfo, projects::SettingsEdit, served_app::ServedApp},
+    engine::{
+        apps::{catalogs::unpack_all, info::AppInfo},
+        projects::SettingsEdit,
+        served_app::ServedApp,
+    },
     model::{
         action::{Action, Effect},
         upstream::UpstreamChange,
@@ -102,7 +106,10 @@ impl AppDefinitions {
         let mut faults: Vec<_> =
             dead.map(|oddity| format!("{} in `except` fits no operation", quoted(&oddity.place))).collect();
         let before = self.catalogs.app_catalog(project, old).await?;
-        for entry in self.catalogs.app_catalog(project, &ServedApp::defined(new.clone())?).await?.operations() {
+        let after = self.catalogs.app_catalog(project, &ServedApp::defined(new.clone())?).await?;
+        unpack_all(&before).await;
+        unpack_all(&after).await;
+        for entry in after.operations() {
             let mut unlowered =
                 Action { operation: entry.action.operation.clone(), ..Action::new("", Effect::Read, "") };
             effects::raise_operation(&mut unlowered);

@@ -12,7 +12,7 @@ use crate::{
         text::quoted,
     },
     connectors::definition::{Definition, new_app::IfTaken},
-    engine::{projects::settings::Settings, served_app::ServedApp},
+    engine::{apps::catalogs::unpack_all, projects::settings::Settings, served_app::ServedApp},
     model::{
         catalog::{Catalog, Entry},
         policy::{Decision, Rule},
@@ -68,6 +68,8 @@ impl AppDefinitions {
         let new = ServedApp::defined(new.clone())?;
         let old_catalog = self.catalogs.app_catalog(project, old).await?;
         let new_catalog = self.catalogs.app_catalog(project, &new).await?;
+        unpack_all(&old_catalog).await;
+        unpack_all(&new_catalog).await;
         let (before, after) = (actions_of(old, &old_catalog), actions_of(&new, &new_catalog));
 
         let hosts = self.host_policy.rules().map(|(name, rule)| (format!("{name} (the host's)"), rule));

@@ -199,14 +199,17 @@ impl Embeddings {
     /// Storage only saves work here, so a batch that can't be read is computed, and one that can't be written is used.
     async fn read_or_embed(
         &self,
-        catalog: &Catalog,
+        catalog: &Arc<Catalog>,
         location: &VectorLocation,
         project_turn: &tokio::sync::Mutex<()>,
         stage: &watch::Sender<TaskStage>,
     ) -> Result<CatalogVectors, Fault> {
         let model = self.embedder.model().await?;
         let mut vectors = Vec::new();
-        let catalog = catalog.temporary_copy();
+        // Making the copy parses a large document's shared schemas. If its thread is lost, the original serves too.
+        let original = catalog.clone();
+        let copying = tokio::task::spawn_blocking(move || Arc::new(original.temporary_copy()));
+        let catalog = copying.await.unwrap_or_else(|_| catalog.clone());
         let listed: Vec<_> = catalog.listed().collect();
         for batch in listed.chunks(BATCH_ACTIONS) {
             // A store in memory never yields, and a large catalog has hundreds of batches.

@@ -178,7 +178,8 @@ impl Resolver {
         }
         let found = catalogs.into_iter().find_map(|(catalog, label)| {
             let as_tool = catalog.resolve(Namespace { app: app.id.as_str(), label: label.as_deref() }, name);
-            let entry = as_tool.or_else(|| catalog.entries().find(|entry| entry.policy_name == name))?.clone();
+            let in_policy = || Some(catalog.listed().find(|listed| listed.policy_name() == name)?.entry());
+            let entry = as_tool.or_else(in_policy)?.clone();
             Some(Resolved { origin: ActionOrigin::App(app.clone(), catalog, label), entry })
         });
         found.ok_or_else(|| unknown_action(name))

@@ -133,8 +133,8 @@ impl Visibility {
         set: ActionSet<'_>,
         listed: ListedAction<'a>,
     ) -> Option<&'a Arc<Entry>> {
-        let is_hidden = |stand_in| self.check_visible(admitted, set.target(&self.handlers, &stand_in)).is_err();
-        (!listed.stand_in().is_some_and(is_hidden)).then(|| listed.entry())
+        let is_visible = |entry: &Entry| self.check_visible(admitted, set.target(&self.handlers, entry)).is_ok();
+        (!listed.is_packed() || listed.with_names_and_effects(is_visible)).then(|| listed.entry())
     }
 
     /// Returns the tool name of a connection's action, unless that name reaches something else.

@@ -8,7 +8,11 @@ use crate::{
         text::quoted,
     },
     engine::projects::{SettingsEdit, settings::Settings},
-    model::{action::Effect, catalog::built_in, effect_overrides::EffectOverrides},
+    model::{
+        action::Effect,
+        catalog::{ListedAction, built_in},
+        effect_overrides::EffectOverrides,
+    },
 };
 
 impl PolicyAdmin {
@@ -71,9 +75,10 @@ impl PolicyAdmin {
             return Err(Error::invalid(format!("{} is built in, and its effect can't be changed.", quoted(name))));
         }
         let known = self.known_actions(project, settings, vec![name]).await?;
-        let found = known.entries().filter(|entry| entry.policy_name.eq_ignore_ascii_case(name));
+        let found = known.actions().filter(|listed| listed.policy_name().eq_ignore_ascii_case(name));
         // An action may be on several connections' lists. The mildest is the one that a raise is for.
-        let found = found.map(|entry| (entry.policy_name.clone(), settings.effects.of(entry).base));
+        let found =
+            found.map(ListedAction::entry).map(|entry| (entry.policy_name.clone(), settings.effects.of(entry).base));
         found.min_by_key(|(own, base)| (own != name, *base)).ok_or_else(|| {
             let message =
                 format!("There is no action {}. Write it as a rule would: `{{app}}_{{action}}`.", quoted(name));

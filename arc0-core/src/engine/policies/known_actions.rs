@@ -13,7 +13,7 @@ use crate::{
     },
     connectors::definition::Oddity,
     engine::{projects::settings::Settings, served_app::ServedApp},
-    model::catalog::{Catalog, Entry, built_in, naming},
+    model::catalog::{Catalog, Entry, ListedAction, built_in, naming},
 };
 
 /// What the host itself offers to agents, as policy sees it.
@@ -31,12 +31,11 @@ pub(super) struct KnownActions<'a> {
 }
 
 impl KnownActions<'_> {
-    /// Returns the actions that policy can meet.
-    pub(super) fn entries(&self) -> impl Iterator<Item = &Arc<Entry>> {
+    /// Returns the actions that policy can meet, and unpacks none. There may be millions.
+    pub(super) fn actions(&self) -> impl Iterator<Item = ListedAction<'_>> {
         // The tools that browse an app resolve to an operation before policy sees them.
-        let of_apps =
-            self.apps.iter().flat_map(|(_, catalog)| catalog.entries().filter(|entry| !entry.is_navigation()));
-        self.unconnected.iter().flat_map(|catalog| catalog.entries()).chain(of_apps)
+        let of_apps = self.apps.iter().flat_map(|(_, catalog)| catalog.listed().filter(|own| !own.is_navigation()));
+        self.unconnected.iter().flat_map(|catalog| catalog.listed()).chain(of_apps)
     }
 
     /// Returns the entries under which policy judges the apps' triggers.

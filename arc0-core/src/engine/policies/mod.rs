@@ -10,7 +10,10 @@ use serde::Serialize;
 
 use self::known_actions::{HostActions, KnownActions};
 use super::{
-    apps::{Apps, catalogs::Catalogs},
+    apps::{
+        Apps,
+        catalogs::{Catalogs, unpack_all},
+    },
     connections::Connections,
     projects::{Projects, SettingsEdit, records::Overrides, settings::Settings},
 };
@@ -172,7 +175,8 @@ impl PolicyAdmin {
     /// Says why a pattern fits no action. `None` if it fits one.
     fn unmatched(&self, settings: &Settings, known: &KnownActions<'_>, pattern: &str) -> Option<Unmatched> {
         if self.fits_unconnected(pattern)
-            || known.entries().chain(known.triggers()).any(|entry| pattern::fits(pattern, &entry.policy_name))
+            || known.actions().any(|listed| pattern::fits(pattern, &listed.policy_name()))
+            || known.triggers().any(|entry| pattern::fits(pattern, &entry.policy_name))
         {
             return None;
         }
@@ -211,7 +215,9 @@ impl PolicyAdmin {
         {
             match naming::app_of(&pattern).and_then(|id| self.apps.get(settings, id)) {
                 Some(app) if !app.provider.lists_actions() => {
-                    catalogs.push(self.catalogs.app_catalog(project, app).await?)
+                    let catalog = self.catalogs.app_catalog(project, app).await?;
+                    unpack_all(&catalog).await;
+                    catalogs.push(catalog);
                 }
                 _ => return Ok(None),
             }
@@ -235,22 +241,24 @@ impl PolicyAdmin {
 
 /// Lists the actions whose own name, without their app's, fits the pattern.
 fn meant_by(known: &KnownActions<'_>, pattern: &str) -> Option<String> {
-    let fitting = known.entries().filter(|entry| pattern::fits(pattern, &entry.name));
-    let names: BTreeSet<String> = fitting.map(|entry| format!("`{}`", entry.policy_name)).collect();
+    let fitting = known.actions().filter(|listed| pattern::fits(pattern, listed.name()));
+    let names: BTreeSet<String> = fitting.map(|listed| format!("`{}`", listed.policy_name())).collect();
     let shown: Vec<String> = names.into_iter().take(MAX_SUGGESTIONS).collect();
     (!shown.is_empty()).then(|| shown.join(" or "))
 }
 
 /// Returns true if the rule names actions and effects, and no call of those actions has one of those effects.
 fn misses_by_effect(settings: &Settings, known: &KnownActions<'_>, rule: &Rule) -> bool {
-    let mut covered = known.entries().filter(|entry| rule.covers(&entry.policy_name)).peekable();
-    let can_match = |entry: &Arc<Entry>| {
+    let mut covered = known.actions().filter(|listed| rule.covers(&listed.policy_name())).peekable();
+    let can_match = |entry: &Entry| {
         let effects = settings.effects.of(entry);
         let mut judged = effects.declared().flat_map(|own| effects.also_judged(own).chain([effects.of_call(own)]));
         // A raw request's path can raise its effect.
         entry.action.generic || judged.any(|effect| rule.covers_effect(effect))
     };
-    rule.patterns().next().is_some() && covered.peek().is_some() && !covered.any(can_match)
+    rule.patterns().next().is_some()
+        && covered.peek().is_some()
+        && !covered.any(|listed| listed.with_names_and_effects(can_match))
 }
 
 #[cfg(test)]

@@ -32,6 +32,8 @@ use crate::{
 
 /// It has room for several policies of the largest size, so that none is compiled again for each call.
 const CACHE_BYTES: usize = 256 << 20;
+/// This gives memory back, and keeps an erased project's settings from staying in it.
+const UNUSED_SETTINGS_KEPT: std::time::Duration = std::time::Duration::from_secs(600);
 const MAX_REMEMBERED_PROJECTS: usize = 100_000;
 /// The memory that it takes to remember a project's newest settings, once they have left the cache.
 const REMEMBERED_PROJECT_BYTES: usize = 512;
@@ -66,7 +68,8 @@ impl<'a> From<&'a ProjectId> for SettingsEdit<'a> {
 impl Projects {
     pub(crate) fn new(store: Arc<Store>, audit: Arc<AuditLog>, defaults: Settings) -> Self {
         let newest = Cache::new(MAX_REMEMBERED_PROJECTS * REMEMBERED_PROJECT_BYTES, 1);
-        Self { store, audit, defaults: Arc::new(defaults), by_version: Cache::new(CACHE_BYTES, 1), newest }
+        let by_version = Cache::new(CACHE_BYTES, 1).dropping_unused(UNUSED_SETTINGS_KEPT);
+        Self { store, audit, defaults: Arc::new(defaults), by_version, newest }
     }
 
     /// Returns the settings of a project that has changed none.

@@ -135,6 +135,10 @@ impl Catalog {
         self.listed().filter(|listed| !listed.is_generic()).map(ListedAction::entry)
     }
 
+    pub(crate) fn has_packed_actions(&self) -> bool {
+        self.listed().any(ListedAction::is_packed)
+    }
+
     pub(crate) fn has_operations(&self) -> bool {
         self.listed().any(|listed| !listed.is_generic())
     }
@@ -241,15 +245,26 @@ impl<'a> ListedAction<'a> {
         }
     }
 
-    /// Returns, for an action that is still packed, an entry with only its names and effects. Those decide whether policy
-    /// and a connection's controls hide it, so an action that is hidden needn't be unpacked.
-    pub(crate) fn stand_in(self) -> Option<Entry> {
-        let Slot::Packed(slot) = self.slot else { return None };
-        if self.catalog.unpacked.as_ref()?.get(slot.position as usize).is_some() {
-            return None;
+    /// Returns true for a tool that only browses its app. Those are never packed.
+    pub(crate) fn is_navigation(self) -> bool {
+        matches!(self.slot, Slot::Whole(entry) if entry.is_navigation())
+    }
+
+    pub(crate) fn is_packed(self) -> bool {
+        let (Slot::Packed(slot), Some(unpacked)) = (self.slot, &self.catalog.unpacked) else { return false };
+        unpacked.get(slot.position as usize).is_none()
+    }
+
+    /// Gives `read` an entry that may have only the action's names and effects, and unpacks nothing. Those are all that
+    /// policy and a connection's controls need in order to hide an action.
+    pub(crate) fn with_names_and_effects<T>(self, read: impl FnOnce(&Entry) -> T) -> T {
+        match self.slot {
+            Slot::Packed(slot) if self.is_packed() => {
+                let action = Action::new("", slot.effect, "").effect_up_to(slot.strongest_effect);
+                read(&Entry::new(self.policy_name(), self.name().into(), action))
+            }
+            _ => read(self.entry()),
         }
-        let action = Action::new("", slot.effect, "").effect_up_to(slot.strongest_effect);
-        Some(Entry::new(self.policy_name(), self.name().into(), action))
     }
 }
 
@@ -285,7 +300,7 @@ mod tests {
         for name in ["zoo_get_pet_7", "get_pet_7", "get pet 7", "GET /pets/7"] {
             assert_eq!(catalog.operation(namespace, name).unwrap().action, action(7), "{name}");
         }
-        assert_eq!(catalog.listed().filter_map(ListedAction::stand_in).count(), 99);
+        assert_eq!(catalog.listed().filter(|listed| listed.is_packed()).count(), 99);
         assert!(catalog.bytes() > bytes_before && catalog.temporary_copy().bytes() == bytes_before);
     }
 

@@ -54,7 +54,9 @@ pub(super) struct UnpackedActions {
 /// Counts the memory that one open catalog has gained, and adds it to a count that its cache watches.
 #[derive(Clone)]
 pub(super) struct Growth {
+    /// What this catalog has gained since it was opened.
     own: Arc<AtomicUsize>,
+    /// What all catalogs have gained since the cache last measured them. Past a threshold, the cache measures again.
     of_all: Arc<AtomicUsize>,
 }
 

@@ -94,6 +94,7 @@ fn a_rule_that_could_not_work_is_refused_with_the_cause() {
         (r#"when = "args.to.endswith('x')""#, "there is no function `endswith`"),
         (r#"when = "true &&\n  usr == 'x'""#, "line 2, column 3"),
         ("when = 'args.to.exists(a, b == a)'", "no variable `b`"),
+        ("when = 'args.?to.optMap(to, to == usr).orValue(false)'", "no variable `usr`"),
         ("when = 'user.id == 1'", "`user` has no field `id`"),
         ("when = 'args.amount >'", "line 1, column 14"),
         ("when = 'args.to.matches(\"(\")'", "is not a regular expression"),
@@ -149,6 +150,8 @@ fn conditions_read_the_call() {
         ("args.n.map(n, string(n)).join('+').indexOf('2') == 2", json!({ "n": [1, 2] }), Some(true)),
         ("'%d!'.format([args.n.filter(n, n > 1).size()]) == '1!'", json!({ "n": [1, 2] }), Some(true)),
         ("args.n.exists_one(n, {'k': n}.k == 2)", json!({ "n": [1, 2] }), Some(true)),
+        ("args.?to.optMap(to, to != user).orValue(false)", json!({ "to": "ann" }), Some(false)),
+        ("args.?to.optFlatMap(to, to.?id).orValue('') == agent", json!({ "to": { "id": "bot" } }), Some(true)),
         ("size(args.n.map(n, n + 1)) == 50000", json!({ "n": vec![0; 50_000] }), Some(true)),
         ("args.a.lowerAscii().matches('password|secret|[0-9]{16}')", json!({ "a": "x".repeat(4 << 20) }), Some(false)),
         ("args.n.all(a, args.n.all(b, true))", json!({ "n": vec![0; 1_000] }), None),
@@ -164,6 +167,13 @@ fn conditions_read_the_call() {
 }
 
 #[test]
+fn a_deny_on_writes_covers_a_destructive_call_wherever_its_condition_reads_the_effect() {
+    let deny = Rule::deny("no").when("optional.of(1).optMap(one, effect == 'write').orValue(false) && agent != ''");
+    let policy = Policy::new().rule(Rule::allow("yes").when("effect != 'read'")).rule(deny);
+    assert_eq!(decide_with(&policy, None, call("a_b", Effect::Destructive), &json!({})).decision, Decision::Deny);
+}
+
+#[test]
 fn a_condition_that_would_take_much_time_or_memory_is_cut_short() {
     let arguments = json!({ "text": "ab".repeat(500_000), "n": vec![0; 10_000], "p": r"\w{100}" });
     let doubled = (0..10).fold("[args.text]".to_owned(), |list, _| format!("{list}.map(x, x + x + x)"));
@@ -173,6 +183,7 @@ fn a_condition_that_would_take_much_time_or_memory_is_cut_short() {
         "args.n.all(n, !args.text.matches('c'))",
         "args.n.all(n, !'a'.matches(args.p))",
         "args.n.all(n, !(1 in args.n))",
+        "args.?n.optMap(all, all.all(n, !args.text.contains('c'))).orValue(true)",
         "args.n.map(n, args.text).size() > 0",
         "args.n.map(n, {'k': args}).size() > 0",
         "args.text.replace('a', args.text) != '' || true",

@@ -3,6 +3,7 @@
 use super::finder::ActionFinder;
 use crate::{
     base::{error::Result, text::shortened},
+    engine::apps::catalogs::unpack_all,
     engine::calls::{admitted::Admitted, usable_connection::UsableConnection},
     engine::gate::handler::ActionSet,
     model::{
@@ -39,6 +40,7 @@ impl ActionFinder<'_> {
             &gate.visibility.usable_among(admitted, gate.visibility.live_connections(admitted, None).await?).await?
         {
             if !usable.app.app.browsed {
+                unpack_all(&usable.catalog).await;
                 tools.extend(self.visible_tools(ActionSet::Connection(usable)));
                 continue;
             }

@@ -12,15 +12,18 @@ use super::{
 use crate::{
     base::{error::Result, ids::AppId},
     catalog::Service,
-    engine::gate::handler::ActionSet,
     engine::{
+        apps::catalogs::unpack_all,
         calls::usable_connection::UsableConnection,
         embeddings::CatalogSource,
-        gate::ranking::{Candidate, Progress},
+        gate::{
+            handler::ActionSet,
+            ranking::{Candidate, Progress},
+        },
         served_app::ServedApp,
     },
     model::{
-        catalog::{Catalog, ListedAction, built_in},
+        catalog::{Catalog, Entry, ListedAction, built_in},
         output::Output,
         permission::Permission,
         policy::Decision,
@@ -96,6 +99,7 @@ impl ActionFinder<'_> {
 
     /// Does the work that the caller's searches would otherwise leave to the background.
     pub(crate) async fn prepare_search(&self, report: &Progress<'_>) -> Result<()> {
+        // These are the apps that a search ranks when its query names none.
         let scope = self.scope(None, Some("")).await?;
         let candidates = candidates(&self.sets_in(&scope, None), &scope);
         self.gate.ranker.prepare(&self.admitted.caller.project, &candidates, report).await
@@ -107,6 +111,9 @@ impl ActionFinder<'_> {
         let app = app.map(|app| gate.apps.named(&admitted.settings, app)).transpose()?.map(|app| &app.id);
         let usable =
             gate.visibility.usable_among(admitted, gate.visibility.live_connections(admitted, app).await?).await?;
+        for usable in &usable {
+            unpack_all(&usable.catalog).await;
+        }
         let capabilities = app.is_none().then_some(ActionSet::Local(&gate.handlers.capabilities));
         let sets = capabilities.into_iter().chain(usable.iter().map(ActionSet::Connection));
         let found =
@@ -167,11 +174,11 @@ impl ActionFinder<'_> {
     ) -> Option<String> {
         let Self { gate, admitted } = *self;
         let is_allowed = |app: &ServedApp, catalog: &Arc<Catalog>, listed: ListedAction<'_>| {
-            let stand_in = listed.stand_in();
-            let entry = stand_in.as_ref().unwrap_or_else(|| listed.entry());
-            let subject = admitted.subject(&entry.policy_name, admitted.effects(entry).least());
-            Arc::ptr_eq(catalog, app.summary())
-                || gate.policy.policies(admitted, false).decide(subject, None).decision != Decision::Deny
+            let is_not_denied = |entry: &Entry| {
+                let subject = admitted.subject(&entry.policy_name, admitted.effects(entry).least());
+                gate.policy.policies(admitted, false).decide(subject, None).decision != Decision::Deny
+            };
+            Arc::ptr_eq(catalog, app.summary()) || listed.with_names_and_effects(is_not_denied)
         };
         let (mut best_score, mut best_app) = (best_connected.map_or(0.0, |found| found.score), None);
         let of_services =

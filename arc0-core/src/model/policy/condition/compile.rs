@@ -91,7 +91,9 @@ fn nodes(tree: &IdedExpr) -> Result<Vec<&IdedExpr>, String> {
         }
         let children: Vec<&IdedExpr> = match &node.expr {
             Expr::Call(call) => call.target.as_deref().into_iter().chain(&call.args).collect(),
-            Expr::Comprehension(each) => vec![&each.iter_range, &each.loop_step],
+            Expr::Comprehension(each) => {
+                vec![&each.iter_range, &each.accu_init, &each.loop_cond, &each.loop_step, &each.result]
+            }
             Expr::List(list) => list.elements.iter().collect(),
             Expr::Select(select) => vec![&select.operand],
             Expr::Map(map) => (map.entries.iter())

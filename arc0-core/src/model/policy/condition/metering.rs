@@ -81,7 +81,8 @@ impl Rewriter<'_> {
             Expr::Comprehension(each) => {
                 let (range, body) = (self.rewrite(&mut each.iter_range)?, self.rewrite(&mut each.loop_step)?);
                 wrap(&mut each.iter_range, RANGE, body);
-                range
+                // `optMap` and `optFlatMap` bind a variable in these two, and make no loop.
+                range + self.rewrite(&mut each.accu_init)? + self.rewrite(&mut each.result)?
             }
             Expr::List(list) => self.rewrite_copied(&mut list.elements)?,
             Expr::Map(map) => self.rewrite_copied(map.entries.iter_mut().flat_map(|entry| match &mut entry.expr {
