@@ -57,9 +57,14 @@ def connections(lab: Lab) -> None:
         print(f"With their indexes, {count:,} connections take {int(postgres.sql(each)) // count:,} bytes each")
         dice, tools = (
             random.Random(1),
-            ["shop_get_item_0"] + [f"shop__a{n}_get_item_0" for n in range(1, ACCOUNTS_EACH)],
+            ["shop_get_item_0"] + [f"shop__a{n}__get_item_0" for n in range(1, ACCOUNTS_EACH)],
         )
         picks = [(dice.choice(server.keys), dice.choice(tools)) for _ in range(min(count, 200_000))]
         return Work(server, [tool_call(key, tool, {"id": 1}, item(1)) for key, tool in picks])
 
-    measure(lab, {f"A call on one of {count:,} connections": at_random(count) for count in (1_000, CONNECTIONS)})
+    rows = {f"A call on one of {count:,} connections": at_random(count) for count in (1_000, CONNECTIONS)}
+    measure(lab, {f"{name}, from the start": work for name, work in rows.items()})
+    # A key's first call in five minutes also writes the time of its use. Above, that is nearly each call on the million.
+    for work in rows.values():
+        warm(lab, called(work.server), 32)
+    measure(lab, {f"{name}, once each key has been used": work for name, work in rows.items()})

@@ -62,10 +62,10 @@ def measure(lab: Lab, rows: dict[str, Work], widths: tuple[int, ...] = (32,)) ->
             print(f"| {name} | {connections} | {cpu} | {rest} |", flush=True)
 
 
-def warm(lab: Lab, work: Work) -> Work:
+def warm(lab: Lab, work: Work, connections: int = 4) -> Work:
     """Sends each request at least once, so that no round pays for loading an app."""
     while work.sent < len(work.requests):
-        load(lab, work, 4, 1)
+        load(lab, work, connections, connections / 4)
     return work
 
 

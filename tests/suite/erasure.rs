@@ -149,6 +149,21 @@ async fn erasing_a_project_takes_all_of_it_and_the_host_still_hears() {
 }
 
 #[tokio::test]
+async fn a_users_erasure_that_ends_after_their_projects_leaves_no_audit_entry() {
+    let world = World::new().await;
+    let project = world.project("doomed");
+    project.erase().await.unwrap();
+    world.clock.advance(seconds(1_000));
+    project.user("ann").erase().await.unwrap();
+    for _ in 0..40 {
+        world.clock.advance(seconds(100));
+        while world.work().await.unwrap() > 0 {}
+    }
+    assert_eq!(project.erasure().await.unwrap(), None);
+    assert_eq!(project.audit(&AuditFilter::default(), 9).await.unwrap(), []);
+}
+
+#[tokio::test]
 async fn a_script_that_erases_leaves_the_events_for_replicas_that_listen() {
     let (world, heard) = (World::new().await, crate::events::Heard::default());
     populate(&world.user(WHO)).await;

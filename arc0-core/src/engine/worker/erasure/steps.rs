@@ -44,6 +44,10 @@ impl Erasures {
         let mut change = Change::new(project.as_str());
         match job.progress.stage {
             ErasureStage::Revoking => self.revoke_page(project, &mut job, &mut change).await?,
+            // Each user's erasure ends with an audit entry, which the project's must then delete.
+            ErasureStage::Deleted if self.waits_for_users_erasures(project, &job).await? => {
+                job.next_step = self.env.after(EVENT_WAIT);
+            }
             _ if self.delete_page(project, &job, &mut change).await? => {}
             ErasureStage::Deleting if self.waits_for_another_release(project, &job).await? => {
                 job.next_step = self.env.after(EVENT_WAIT);
@@ -167,6 +171,14 @@ impl Erasures {
             }
         }
         Ok(found > 0)
+    }
+
+    async fn waits_for_users_erasures(&self, project: &ProjectId, job: &ErasureJob) -> Result<bool> {
+        if job.user.is_some() {
+            return Ok(false);
+        }
+        let erasures = self.page_to_erase(project, job, kinds::ERASURE.name, None).await?;
+        Ok(erasures.iter().any(|record| record.key.id != job.id))
     }
 
     /// Returns true if there are records that only a replica which knows their kind can erase. That replica's worker then
