@@ -39,7 +39,9 @@ def interfaces(lab: Lab) -> None:
     shop = [apps.shop(lab.upstream)]
     server, (tls_url, certificate) = lab.arc0_in_memory(shop, USERS), lab.upstream_over_tls()
     users, action = list(enumerate(server.keys)), "shop_get_item_0"
-    rest = [http("POST", f"/api/agent/v1/capabilities/{action}", bearer(key), {"id": id}, item(id)) for id, key in users]
+    rest = [
+        http("POST", f"/api/agent/v1/capabilities/{action}", bearer(key), {"id": id}, item(id)) for id, key in users
+    ]
     admin, rust = [], []
     for id, _ in users:
         call = {"action": action, "arguments": {"id": id}}
