@@ -86,8 +86,10 @@ impl Fetched {
             || (key == "TEXT" && holds(&text(&message)))
     }
 
+    /// A message with no headers reads as an empty one. That needs a part, because the parser's methods panic without one.
     fn parse(&self) -> Message<'_> {
-        MessageParser::default().parse(&self.bytes).unwrap_or_default()
+        let empty = || Message { parts: vec![MessagePart::default()], ..Message::default() };
+        MessageParser::default().parse(&self.bytes).unwrap_or_else(empty)
     }
 }
 
