@@ -113,7 +113,7 @@ impl SignIn for Backends {
 #[ignore = "takes large inputs: tests/real/capped"]
 async fn audit_entries_that_wait() {
     let world = Backends::world("commits", Duration::from_millis(10)).await;
-    bound("waiting entries", 20_000, 30_000, "too many audit entries", async |count| {
+    bound("waiting entries", 20_000, 30_000, "too many commits are waiting", async |count| {
         let call =
             async |user: String| world.user(user).agent("bot").call("no_such_tool", Value::Null).await.unwrap_err();
         let refusals: Vec<Error> = names(count).into_iter().map(call).collect::<FuturesUnordered<_>>().collect().await;
