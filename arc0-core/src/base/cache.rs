@@ -1,7 +1,7 @@
 //! A cache that is bounded by the memory that its values hold.
 //!
-//! When it is full, it keeps the values that are used most and lets the others pass through, so the share of misses grows
-//! only with the overflow.
+//! When it is full, it keeps the values that are used most, and a value that is used once doesn't evict them. So a
+//! workload that needs a tenth more than fits misses about a tenth of the time, and not every time.
 
 use std::{
     hash::Hash,
@@ -55,7 +55,7 @@ impl<K: Clone + Eq + Hash, V: Clone> Cache<K, V> {
         Self { items, periods: None, current_period: AtomicU64::default() }
     }
 
-    /// Has it drop a value that has gone unused for between one and two of these periods.
+    /// Makes the cache drop unused values. A value goes after it has been unused for one to two times `period`.
     pub(crate) fn dropping_unused(self, period: Duration) -> Self {
         Self { periods: Some((Instant::now(), period)), ..self }
     }

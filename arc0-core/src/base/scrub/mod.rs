@@ -41,7 +41,7 @@ struct Secrets {
     /// Whether they are searched for in UTF-16 too.
     has_utf_16: bool,
     alphabet: Alphabet,
-    /// Each form that is searched for. Most replies have no stretch to search, so these are made when the first has.
+    /// Each form of the secrets that is searched for. They are made on first use, because most replies have no stretch to search.
     needles: OnceLock<Vec<Zeroizing<String>>>,
 }
 
@@ -184,7 +184,7 @@ impl Secrets {
     /// Searches the text as it is, and with up to this many layers of escapes undone.
     fn find(&self, text: &[u8], layers: u8) -> Vec<Range<usize>> {
         let mut found = Vec::new();
-        // A search prepares the whole needle first, so a long one would be paid for in each short text.
+        // A needle longer than the text is skipped, because starting a search takes time in proportion to the needle.
         for needle in self.needles().iter().map(|needle| needle.as_bytes()).filter(|needle| needle.len() <= text.len())
         {
             // An iterator takes longer to set up than a short text takes to search.

@@ -1,8 +1,8 @@
 //! Loads the catalogs that are stored as listings. Each is compiled once, and shared by its hash.
 //!
-//! There are two caches. One has the outlines, which are small and take long to make. The other has the catalogs that are
-//! open, which grow as their actions are unpacked. So a replica that runs short of memory first gives up only what it can
-//! make again at once.
+//! There are two caches. One holds outlines: a catalog's names, search index and compressed actions, which are small but
+//! slow to compile. The other holds open catalogs, which grow as their actions are unpacked. An open catalog that is
+//! evicted is quickly made again from its outline.
 
 use std::{
     sync::{
@@ -35,7 +35,7 @@ const OUTLINES_BYTES: usize = 192 << 20;
 const OPEN_BYTES: usize = 256 << 20;
 /// The catalogs are measured again each time that they have grown by this much together.
 const MEASURED_EVERY_BYTES: usize = 8 << 20;
-/// These give memory back, and keep what has been erased from staying in it.
+/// How long unused catalogs and outlines are cached. Dropping them frees memory, and removes an erased project's apps from it.
 const UNUSED_CATALOG_KEPT: Duration = Duration::from_secs(600);
 const UNUSED_OUTLINE_KEPT: Duration = Duration::from_secs(3_600);
 
@@ -48,7 +48,8 @@ pub(crate) struct Catalogs {
     growth: Arc<AtomicUsize>,
 }
 
-/// All that decides what a listing compiles to. Equal lists share one catalog, which holds nothing but what each of them says.
+/// Every input of compiling a listing. Projects with the same key share one catalog, which is safe because the catalog
+/// holds only what each of them has stored.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct CatalogKey {
     /// See [`ServedApp::listing_settings`].

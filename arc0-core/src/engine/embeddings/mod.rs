@@ -206,7 +206,7 @@ impl Embeddings {
     ) -> Result<CatalogVectors, Fault> {
         let model = self.embedder.model().await?;
         let mut vectors = Vec::new();
-        // Making the copy parses a large document's shared schemas. If its thread is lost, the original serves too.
+        // Making the copy parses a large document's shared schemas. If that thread panics, the original is used.
         let original = catalog.clone();
         let copying = tokio::task::spawn_blocking(move || Arc::new(original.temporary_copy()));
         let catalog = copying.await.unwrap_or_else(|_| catalog.clone());

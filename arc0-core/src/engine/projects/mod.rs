@@ -32,7 +32,7 @@ use crate::{
 
 /// It has room for several policies of the largest size, so that none is compiled again for each call.
 const CACHE_BYTES: usize = 256 << 20;
-/// This gives memory back, and keeps an erased project's settings from staying in it.
+/// How long unused settings are cached. Dropping them frees memory, and removes an erased project's settings from it.
 const UNUSED_SETTINGS_KEPT: std::time::Duration = std::time::Duration::from_secs(600);
 const MAX_REMEMBERED_PROJECTS: usize = 100_000;
 /// The memory that it takes to remember a project's newest settings, once they have left the cache.
@@ -47,7 +47,8 @@ pub(crate) struct Projects {
     /// Settings by the version of the revision record. That record is still read on every
     /// call, so a change holds at once.
     by_version: Cache<Version, Arc<Settings>>,
-    /// Each project's newest settings, with their version. The next ones take over their unchanged apps, with those apps' MCP sessions.
+    /// Each project's newest settings, with their version. When the settings change, the apps that didn't change are reused
+    /// from here, so that they keep their MCP sessions.
     newest: Cache<ProjectId, (Version, Weak<Settings>)>,
 }
 

@@ -236,7 +236,7 @@ impl<'a> ListedAction<'a> {
             Slot::Whole(entry) => return entry,
             Slot::Packed(slot) => slot,
         };
-        // Its text is from before its effect was raised.
+        // The packed text may have the declared effect. The slot has the effect as arc0 raised it when loading the app.
         let make =
             |action| Entry::new(self.policy_name(), self.name().into(), Action { effect: slot.effect, ..action });
         match self.catalog.unpacked.as_ref().and_then(|unpacked| unpacked.get_or_unpack(slot.position as usize, make)) {

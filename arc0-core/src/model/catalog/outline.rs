@@ -23,7 +23,7 @@ use crate::{
 };
 
 pub(crate) const MAX_ACTIONS: usize = 20_000;
-/// What an action that is not packed counts for, with its schemas.
+/// An estimate of the memory that an action takes when it is not packed, with its schemas.
 const WHOLE_ENTRY_BYTES: usize = 16 << 10;
 
 /// What a [`Catalog`](super::Catalog) is opened from.
@@ -146,7 +146,7 @@ impl From<Entry> for Slot {
     }
 }
 
-/// Lets a search by another name skip nearly every packed action that doesn't have it.
+/// Hashes an action's declared name, or its method and path. A lookup by either unpacks only the actions whose hash matches.
 pub(super) fn alias_hash(alias: &str) -> u32 {
     BuildHasherDefault::<DefaultHasher>::default().hash_one(alias) as u32
 }

@@ -61,7 +61,7 @@ pub(super) struct Growth {
 }
 
 impl PackableActions {
-    /// For actions that are stored as JSON. One whose request has been compiled from an app file can't be written so.
+    /// Packs each action as JSON. An action with a compiled request stays unpacked, because JSON would lose that request.
     pub(crate) fn as_json(actions: Vec<Action>) -> Self {
         Self {
             actions,
@@ -120,7 +120,7 @@ impl UnpackedActions {
     }
 }
 
-/// Stands for an action whose text can't be read back. Its schema takes no arguments at all, so every call is refused.
+/// Stands for an action whose text can't be read back. Its schema matches no value, so every call is refused.
 pub(super) fn unreadable() -> Action {
     tracing::error!("an action could not be read back from its packed form");
     Action::new("", Effect::Destructive, "").input_schema(serde_json::json!({ "type": "object", "not": {} }))
@@ -136,7 +136,7 @@ impl Growth {
         self.report(bytes);
     }
 
-    /// Tells the cache of memory that is counted elsewhere, so that it measures again.
+    /// Adds to the count for all catalogs only. It is for memory that the outline counts, such as a new search index.
     pub(super) fn report(&self, bytes: usize) {
         self.of_all.fetch_add(bytes, Relaxed);
     }

@@ -81,7 +81,7 @@ impl Rewriter<'_> {
             Expr::Comprehension(each) => {
                 let (range, body) = (self.rewrite(&mut each.iter_range)?, self.rewrite(&mut each.loop_step)?);
                 wrap(&mut each.iter_range, RANGE, body);
-                // `optMap` and `optFlatMap` bind a variable in these two, and make no loop.
+                // `optMap` and `optFlatMap` put the user's expressions in `accu_init` and `result`, which each run once.
                 range + self.rewrite(&mut each.accu_init)? + self.rewrite(&mut each.result)?
             }
             Expr::List(list) => self.rewrite_copied(&mut list.elements)?,
