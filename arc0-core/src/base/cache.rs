@@ -1,4 +1,4 @@
-//! A cache that is bounded by the memory that its values hold.
+//! A cache that is bounded by the memory that its values hold, and whose values may expire.
 //!
 //! When it is full, it keeps the values that are used most, and a value that is used once doesn't evict them. So a
 //! workload that needs a tenth more than fits misses about a tenth of the time, and not every time.
@@ -15,22 +15,27 @@ use std::{
 use quick_cache::{DefaultHashBuilder, Equivalent, Weighter, sync::DefaultLifecycle};
 use tokio::time::Instant;
 
-use super::error::{Error, Result};
+use super::error::Error;
 
-pub(crate) struct Cache<K, V> {
-    items: quick_cache::sync::Cache<K, Item<V>, ByBytes>,
-    /// When the first period began, and how long each lasts. It is `None` if unused values are kept.
-    periods: Option<(Instant, Duration)>,
-    current_period: AtomicU64,
+/// `E` is the error of a value's load.
+pub(crate) struct Cache<K, V, E = Error> {
+    items: quick_cache::sync::Cache<K, Arc<Item<V, E>>, ByBytes>,
+    expiry: Option<Expiry>,
 }
 
-#[derive(Clone)]
-struct Item<V> {
+struct Item<V, E> {
     /// A failure is kept only until those who waited for the same load have seen it.
-    value: Result<V, Arc<Error>>,
+    value: Result<V, Arc<E>>,
     bytes: usize,
-    /// The period in which it was last used.
-    used_in: Arc<AtomicU64>,
+    expires_at: AtomicU64,
+}
+
+/// How long values are kept. Times are in milliseconds from `began`, so that they fit in an atomic.
+struct Expiry {
+    began: Instant,
+    lifetime: u64,
+    is_renewed_by_use: bool,
+    next_sweep_at: AtomicU64,
 }
 
 #[derive(Clone)]
@@ -39,64 +44,87 @@ struct ByBytes {
     largest: usize,
 }
 
-impl<K, V> Weighter<K, Item<V>> for ByBytes {
-    fn weight(&self, _: &K, item: &Item<V>) -> u64 {
+impl<K, V, E> Weighter<K, Arc<Item<V, E>>> for ByBytes {
+    fn weight(&self, _: &K, item: &Arc<Item<V, E>>) -> u64 {
         item.bytes.clamp(1, self.largest) as u64
     }
 }
 
-impl<K: Clone + Eq + Hash, V: Clone> Cache<K, V> {
+impl<K: Clone + Eq + Hash, V: Clone, E> Cache<K, V, E> {
     /// Makes a cache for up to `capacity_bytes`. It has a lock for about every 32 of `usual_count` values, and each lock has
     /// an equal part of the capacity. So a cache whose values can be very large should give a small count.
     pub(crate) fn new(capacity_bytes: usize, usual_count: usize) -> Self {
         let weighter = ByBytes { largest: capacity_bytes / 2 };
         let (hasher, lifecycle) = (DefaultHashBuilder::default(), DefaultLifecycle::default());
         let items = quick_cache::sync::Cache::with(usual_count, capacity_bytes as u64, weighter, hasher, lifecycle);
-        Self { items, periods: None, current_period: AtomicU64::default() }
+        Self { items, expiry: None }
     }
 
-    /// Makes the cache drop unused values. A value goes after it has been unused for one to two times `period`.
-    pub(crate) fn dropping_unused(self, period: Duration) -> Self {
-        Self { periods: Some((Instant::now(), period)), ..self }
+    /// Makes each value expire when it has been in the cache for `lifetime`.
+    pub(crate) fn time_to_live(self, lifetime: Duration) -> Self {
+        self.expiring(lifetime, false)
     }
 
-    /// Drops the unused values if a new period has begun. [`get`](Self::get) does this too.
-    pub(crate) fn drop_unused(&self) {
-        let Some((began, length)) = self.periods else { return };
-        let period = began.elapsed().as_secs() / length.as_secs();
-        if self.current_period.load(Relaxed) < period && self.current_period.fetch_max(period, Relaxed) < period {
-            self.items.retain(|_, item| item.used_in.load(Relaxed) + 1 >= period);
+    /// Makes each value expire when it has been unused for `lifetime`.
+    pub(crate) fn time_to_idle(self, lifetime: Duration) -> Self {
+        self.expiring(lifetime, true)
+    }
+
+    fn expiring(self, lifetime: Duration, is_renewed_by_use: bool) -> Self {
+        let lifetime = lifetime.as_millis() as u64;
+        let expiry = Expiry { began: Instant::now(), lifetime, is_renewed_by_use, next_sweep_at: lifetime.into() };
+        Self { expiry: Some(expiry), ..self }
+    }
+
+    /// Frees the memory of expired values, at most once in each lifetime. Every other use of the cache does this too.
+    pub(crate) fn sweep(&self) {
+        self.swept_now();
+    }
+
+    /// Sweeps if that is due, and returns the time. In a cache without expiry the time stays at 0.
+    fn swept_now(&self) -> u64 {
+        let Some(Expiry { began, lifetime, next_sweep_at, .. }) = &self.expiry else { return 0 };
+        let now = began.elapsed().as_millis() as u64;
+        if next_sweep_at.fetch_update(Relaxed, Relaxed, |due| (due <= now).then_some(now + lifetime)).is_ok() {
+            self.items.retain(|_, item| !item.has_expired(now));
         }
+        now
     }
 
     pub(crate) fn get(&self, key: &(impl Equivalent<K> + Hash + ?Sized)) -> Option<V> {
-        self.drop_unused();
-        self.used(self.items.get(key)?).ok()
+        let now = self.swept_now();
+        let item = self.items.get(key).filter(|item| !item.has_expired(now))?;
+        self.used(&item, now).ok()
+    }
+
+    /// Returns the values that have not expired, without counting that as a use.
+    pub(crate) fn values(&self) -> impl Iterator<Item = V> {
+        let now = self.swept_now();
+        self.items
+            .iter()
+            .filter(move |(_, item)| !item.has_expired(now))
+            .filter_map(|(_, item)| item.value.clone().ok())
     }
 
     pub(crate) fn insert(&self, key: K, value: V, bytes: usize) {
         self.items.insert(key, self.new_item(Ok(value), bytes));
     }
 
-    fn new_item(&self, value: Result<V, Arc<Error>>, bytes: usize) -> Item<V> {
-        Item { value, bytes, used_in: Arc::new(self.current_period.load(Relaxed).into()) }
-    }
-
-    fn used(&self, item: Item<V>) -> Result<V, Arc<Error>> {
-        item.used_in.store(self.current_period.load(Relaxed), Relaxed);
-        item.value
-    }
-
     pub(crate) fn remove(&self, key: &K) {
         self.items.remove(key);
     }
 
-    pub(crate) fn clear(&self) {
-        self.items.clear();
-    }
-
     /// Returns the value, or runs `load` for it and its bytes. Callers that come meanwhile share that one outcome.
-    pub(crate) async fn get_or_load(&self, key: &K, load: impl Future<Output = Result<(V, usize)>>) -> Result<V> {
+    pub(crate) async fn get_or_load<Q: Equivalent<K> + Hash + ToOwned<Owned = K> + ?Sized>(
+        &self,
+        key: &Q,
+        load: impl Future<Output = Result<(V, usize), E>>,
+    ) -> Result<V, Arc<E>> {
+        if let Some(value) = self.get(key) {
+            return Ok(value);
+        }
+        let now = self.swept_now();
+        self.items.remove_if(key, |stored| stored.has_expired(now));
         let item = match self.items.get_value_or_guard_async(key).await {
             Ok(item) => item,
             Err(guard) => {
@@ -109,7 +137,7 @@ impl<K: Clone + Eq + Hash, V: Clone> Cache<K, V> {
                 item
             }
         };
-        self.used(item).map_err(|error| error.without_source())
+        item.value.clone()
     }
 
     /// Measures each value again, for values that grow while they are used, and evicts what no longer fits.
@@ -118,9 +146,28 @@ impl<K: Clone + Eq + Hash, V: Clone> Cache<K, V> {
             if let Ok(bytes) = item.value.as_ref().map(&bytes_of)
                 && bytes != item.bytes
             {
-                let _ = self.items.replace(key, Item { bytes, ..item }, true);
+                let expires_at = item.expires_at.load(Relaxed).into();
+                let _ = self.items.replace(key, Arc::new(Item { value: item.value.clone(), bytes, expires_at }), true);
             }
         }
+    }
+
+    fn new_item(&self, value: Result<V, Arc<E>>, bytes: usize) -> Arc<Item<V, E>> {
+        let expires_at = self.expiry.as_ref().map_or(u64::MAX, |expiry| self.swept_now() + expiry.lifetime);
+        Arc::new(Item { value, bytes, expires_at: expires_at.into() })
+    }
+
+    fn used(&self, item: &Item<V, E>, now: u64) -> Result<V, Arc<E>> {
+        if let Some(Expiry { lifetime, is_renewed_by_use: true, .. }) = self.expiry {
+            item.expires_at.store(now + lifetime, Relaxed);
+        }
+        item.value.clone()
+    }
+}
+
+impl<V, E> Item<V, E> {
+    fn has_expired(&self, now: u64) -> bool {
+        self.expires_at.load(Relaxed) <= now
     }
 }
 
@@ -145,14 +192,34 @@ mod tests {
     }
 
     #[tokio::test(start_paused = true)]
-    async fn a_value_that_goes_unused_is_dropped_and_one_in_use_is_kept() {
-        let cache = Cache::<u8, u8>::new(100, 1).dropping_unused(Duration::from_secs(60));
-        [1, 2].into_iter().for_each(|key| cache.insert(key, key, 1));
+    async fn a_value_that_goes_unused_is_freed_and_one_in_use_is_kept() {
+        let (cache, unused) = (Cache::<u8, Arc<u8>>::new(100, 1).time_to_idle(Duration::from_secs(60)), Arc::new(2));
+        cache.insert(1, Arc::new(1), 1);
+        cache.insert(2, unused.clone(), 1);
         for _ in 0..3 {
             tokio::time::advance(Duration::from_secs(59)).await;
-            assert_eq!(cache.get(&1), Some(1));
+            assert_eq!(cache.get(&1), Some(Arc::new(1)));
         }
-        assert_eq!(cache.get(&2), None);
+        assert_eq!(Arc::strong_count(&unused), 1);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_value_in_use_is_loaded_again_at_the_end_of_its_time_to_live() {
+        let cache = Cache::<u8, u8>::new(100, 1).time_to_live(Duration::from_secs(60));
+        // The value expires between two sweeps.
+        for (seconds, loaded, expected) in [(30, 1, 1), (59, 2, 1), (1, 3, 3)] {
+            tokio::time::advance(Duration::from_secs(seconds)).await;
+            assert_eq!(cache.values().count(), usize::from(loaded != expected));
+            assert_eq!(cache.get_or_load(&0, async { Ok((loaded, 1)) }).await.unwrap(), expected);
+        }
+    }
+
+    #[tokio::test]
+    async fn with_no_time_to_live_each_caller_loads_its_own_value() {
+        let cache = Cache::<u8, u8>::new(100, 1).time_to_live(Duration::ZERO);
+        for loaded in 0..3 {
+            assert_eq!(cache.get_or_load(&0, async { Ok((loaded, 1)) }).await.unwrap(), loaded);
+        }
     }
 
     #[test]

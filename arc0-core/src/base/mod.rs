@@ -7,7 +7,7 @@ pub(crate) mod compressed;
 pub(crate) mod error;
 #[cfg(feature = "server")]
 pub(crate) mod finishing;
-#[cfg(any(fuzzing, test))]
+#[cfg(any(fuzzing, all(test, feature = "imap", feature = "mcp-client", feature = "openapi", feature = "server")))]
 pub(crate) mod fuzz;
 pub(crate) mod http;
 pub(crate) mod ids;

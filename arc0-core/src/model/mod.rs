@@ -15,7 +15,7 @@ pub(crate) mod connection_settings;
 pub(crate) mod effect_overrides;
 pub(crate) mod field;
 pub(crate) mod file;
-#[cfg(any(fuzzing, test))]
+#[cfg(any(fuzzing, all(test, feature = "imap", feature = "mcp-client", feature = "openapi", feature = "server")))]
 pub(crate) mod fuzz;
 pub(crate) mod listing;
 pub(crate) mod login;

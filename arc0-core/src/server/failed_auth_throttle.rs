@@ -18,19 +18,23 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use http::{header, request::Parts};
-use moka::sync::Cache;
 use tokio::sync::Semaphore;
 
 use super::request::{Rejection, read_body};
 use crate::{
-    base::error::{Error, ErrorCode},
+    base::{
+        cache::Cache,
+        error::{Error, ErrorCode},
+    },
     engine::Engine,
 };
 
-const MAX_REMEMBERED: u64 = 100_000;
+const MAX_ADDRESSES: usize = 100_000;
+/// The memory that one address's count of failures takes.
+const ADDRESS_BYTES: usize = 160;
 const MAX_KNOWN: usize = 200_000;
 /// The memory that one known credential takes.
-const KNOWN_BYTES: usize = 64;
+const KNOWN_BYTES: usize = 96;
 const LANE_WIDTH: usize = 8;
 const LONGEST_TURN: Duration = Duration::from_millis(250);
 const LANE_WAIT: Duration = Duration::from_secs(2);
@@ -52,7 +56,7 @@ pub(crate) struct FailedAuthThrottle {
     /// By address and minute.
     failures: Cache<(Option<IpAddr>, i64), Arc<AtomicU32>>,
     /// Credentials that have worked here. It only lets them past the lane: the gate still checks them.
-    known: crate::base::cache::Cache<u64, ()>,
+    known: Cache<u64, ()>,
     hasher: RandomState,
     lane: Semaphore,
 }
@@ -62,8 +66,8 @@ impl FailedAuthThrottle {
         Self {
             engine,
             address_of,
-            failures: Cache::builder().max_capacity(MAX_REMEMBERED).time_to_live(Duration::from_secs(120)).build(),
-            known: crate::base::cache::Cache::new(MAX_KNOWN * KNOWN_BYTES, 512),
+            failures: Cache::new(MAX_ADDRESSES * ADDRESS_BYTES, 512).time_to_live(Duration::from_secs(120)),
+            known: Cache::new(MAX_KNOWN * KNOWN_BYTES, 512),
             hasher: RandomState::new(),
             lane: Semaphore::new(LANE_WIDTH),
         }
@@ -99,7 +103,9 @@ impl FailedAuthThrottle {
     ) -> Response {
         let (parts, body) = request.into_parts();
         let now = self.engine.env.now();
-        let failures = self.failures.get_with((self.address(&parts), now.unix_timestamp() / 60), Arc::default);
+        let (key, first) =
+            ((self.address(&parts), now.unix_timestamp() / 60), async { Ok((Arc::default(), ADDRESS_BYTES)) });
+        let failures = self.failures.get_or_load(&key, first).await.unwrap_or_default();
         let is_over = failures.load(Relaxed) >= self.engine.env.limits.failures_per_minute;
         let too_many = || {
             let error = Error::new(

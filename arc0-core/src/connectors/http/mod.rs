@@ -10,7 +10,7 @@ mod embedded_file;
 pub(crate) mod executor;
 pub(crate) mod file;
 pub(crate) mod fixed_request;
-#[cfg(any(fuzzing, test))]
+#[cfg(any(fuzzing, all(test, feature = "imap", feature = "mcp-client", feature = "openapi", feature = "server")))]
 pub(crate) mod fuzz;
 pub(crate) mod generic;
 mod paging;

@@ -3,7 +3,7 @@
 mod authority;
 mod content;
 pub(crate) mod discovery;
-#[cfg(any(fuzzing, test))]
+#[cfg(any(fuzzing, all(test, feature = "imap", feature = "mcp-client", feature = "openapi", feature = "server")))]
 pub(crate) mod fuzz;
 mod http_sse;
 mod message;
@@ -14,7 +14,6 @@ mod transport;
 use std::{borrow::Cow, time::Duration};
 
 use async_trait::async_trait;
-use moka::sync::Cache;
 use secrecy::ExposeSecret;
 use serde_json::{Value, json};
 use url::Url;
@@ -35,6 +34,7 @@ use super::{
 use crate::{
     auth::signer::Signing,
     base::{
+        cache::Cache,
         error::Result,
         json::{MAX_VALUES, count_values},
         template::Template,
@@ -51,7 +51,9 @@ use crate::{
 const MAX_PAGES: usize = 64;
 const MAX_TOOLS: usize = 5_000;
 const MAX_ROUNDS: usize = 10;
-const MAX_SESSIONS: u64 = 10_000;
+const MAX_SESSIONS: usize = 10_000;
+/// The memory that one session takes.
+const SESSION_BYTES: usize = 256;
 const SESSION_IDLE: Duration = Duration::from_secs(600);
 
 pub(super) struct McpApp {
@@ -92,7 +94,7 @@ impl McpApp {
     }
 
     fn at(app: App, address: ServerAddress, api: HttpApi, who_am_i: Option<WhoAmI>) -> Self {
-        let sessions = Cache::builder().max_capacity(MAX_SESSIONS).time_to_idle(SESSION_IDLE).build();
+        let sessions = Cache::new(MAX_SESSIONS * SESSION_BYTES, 1).time_to_idle(SESSION_IDLE);
         Self { app, address, api, who_am_i, sessions }
     }
 
@@ -141,7 +143,7 @@ impl McpApp {
         if let Some(session) = self.sessions.get(&key) {
             match transport.request(&session, method, params, headers).await {
                 // The server has not acted, so even a write can go again.
-                Err(ExchangeError::SessionLost) => self.sessions.invalidate(&key),
+                Err(ExchangeError::SessionLost) => self.sessions.remove(&key),
                 outcome => return Ok(outcome?),
             }
         }
@@ -149,7 +151,7 @@ impl McpApp {
             ProviderError::Interrupted(message) => ProviderError::Unreachable(message),
             error => error,
         })?;
-        self.sessions.insert(key, session.clone());
+        self.sessions.insert(key, session.clone(), SESSION_BYTES);
         Ok(Box::pin(transport.request(&session, method, params, headers)).await?)
     }
 

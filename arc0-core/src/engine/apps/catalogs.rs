@@ -60,8 +60,8 @@ struct CatalogKey {
 
 impl Catalogs {
     pub(crate) fn new(store: Arc<Store>) -> Self {
-        let outlines = Cache::new(OUTLINES_BYTES, 1).dropping_unused(UNUSED_OUTLINE_KEPT);
-        let open = Cache::new(OPEN_BYTES, 1).dropping_unused(UNUSED_CATALOG_KEPT);
+        let outlines = Cache::new(OUTLINES_BYTES, 1).time_to_idle(UNUSED_OUTLINE_KEPT);
+        let open = Cache::new(OPEN_BYTES, 1).time_to_idle(UNUSED_CATALOG_KEPT);
         Self { store, outlines, open, growth: Arc::default() }
     }
 
@@ -95,7 +95,8 @@ impl Catalogs {
             self.outlines.measure_again(|outline| outline.bytes());
             self.open.measure_again(|catalog| catalog.bytes());
         }
-        self.outlines.drop_unused();
+        // Outlines are looked at only when a catalog is opened, which may be too seldom to free the expired ones.
+        self.outlines.sweep();
         let has_old_effects = effect_rules < ToolList::EFFECT_RULES;
         let key =
             CatalogKey { app: app.listing_settings.clone(), listing: listing.digest.as_str().into(), has_old_effects };
@@ -134,12 +135,13 @@ impl Catalogs {
             Ok((Arc::new(outline), bytes))
         };
         let opening = async {
-            let (outline, growth) = (self.outlines.get_or_load(key, compiling).await?, self.growth.clone());
+            let outline = self.outlines.get_or_load(key, compiling).await.map_err(|error| error.without_source())?;
+            let growth = self.growth.clone();
             let catalog = tokio::task::spawn_blocking(|| Catalog::open(outline, growth)).await.map_err(unreadable)?;
             let bytes = catalog.bytes();
             Ok((Arc::new(catalog), bytes))
         };
-        self.open.get_or_load(key, opening).await
+        self.open.get_or_load(key, opening).await.map_err(|error| error.without_source())
     }
 }
 

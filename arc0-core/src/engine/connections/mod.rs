@@ -175,9 +175,7 @@ impl Connections {
 
     async fn connections_by(&self, project: &ProjectId, lookups: Vec<String>) -> Result<Vec<Arc<Connection>>> {
         let records = self.store.find_records::<Connection>(project.as_str(), lookups).await?;
-        let now = self.env.now();
-        let mut connections: Vec<_> =
-            records.iter().filter_map(|record| self.decoded.decode(record, now).ok()).collect();
+        let mut connections: Vec<_> = records.iter().filter_map(|record| self.decoded.decode(record).ok()).collect();
         connections.sort_by_key(|connection| connection.created_at);
         Ok(connections)
     }

@@ -10,7 +10,6 @@ use std::{
     time::Duration,
 };
 
-use moka::{policy::EvictionPolicy, sync::Cache};
 use tokio::{sync::watch, time::Instant};
 use tokio_util::sync::CancellationToken;
 
@@ -22,6 +21,7 @@ use self::{
 use super::{environment::Environment, records::Store};
 use crate::{
     base::{
+        cache::Cache,
         error::{Error, ErrorCode, Result},
         ids::ProjectId,
         token::Digest,
@@ -35,7 +35,7 @@ use crate::{
 
 /// How many actions are embedded in one turn, and stored in one record.
 const BATCH_ACTIONS: usize = 64;
-const CACHE_BYTES: u64 = 128 << 20;
+const CACHE_BYTES: usize = 128 << 20;
 /// How many catalogs may wait for their vectors. One that finds no room is asked for again by its next search.
 const MAX_TASKS: usize = 512;
 const MAX_TASKS_PER_PROJECT: usize = 32;
@@ -83,12 +83,9 @@ impl Embeddings {
         embedder: Arc<dyn Embedder>,
         stop: CancellationToken,
     ) -> Self {
-        let weigher = |_: &String, vectors: &CatalogVectors| {
-            vectors.iter().map(|vector| vector.dimensions() + size_of::<Vector>()).sum::<usize>() as u32 + 200
-        };
-        let ready = Cache::builder().max_capacity(CACHE_BYTES).weigher(weigher).eviction_policy(EvictionPolicy::lru());
+        let ready = Cache::new(CACHE_BYTES, 1);
         let embedder = GuardedEmbedder::new(embedder, env.limits.embedder_timeout);
-        Self { env, store, embedder, stop, ready: ready.build(), tasks: Mutex::default(), turn: Default::default() }
+        Self { env, store, embedder, stop, ready, tasks: Mutex::default(), turn: Default::default() }
     }
 
     pub(crate) fn min_similarity(&self) -> f32 {
@@ -128,7 +125,7 @@ impl Embeddings {
         source: CatalogSource<'_>,
         report: impl Fn(usize),
     ) -> Result<()> {
-        if self.ready.contains_key(catalog.index().digest.as_str()) {
+        if self.ready.get(catalog.index().digest.as_str()).is_some() {
             return Ok(());
         }
         let failed =
@@ -186,7 +183,8 @@ impl Embeddings {
         let outcome = self.read_or_embed(&catalog, &location, &project_turn, &stage).await;
         drop(catalog);
         if let Ok(vectors) = &outcome {
-            self.ready.insert(key.clone(), vectors.clone());
+            let bytes: usize = vectors.iter().map(|vector| vector.dimensions() + size_of::<Vector>()).sum();
+            self.ready.insert(key.clone(), vectors.clone(), key.len() + bytes);
         }
         stage.send_replace(TaskStage::Ended(outcome.clone()));
         if outcome.is_err() {

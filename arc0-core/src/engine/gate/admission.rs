@@ -120,7 +120,7 @@ impl Admission {
         ];
         let [mut key, settings, member, blocks @ ..] = self.store.read(queries).await.map_err(unadmitted)?;
         let (record, now) = (key.pop(), self.env.now());
-        let key = record.as_ref().map(|record| self.decoded_keys.decode(record, now)).transpose()?;
+        let key = record.as_ref().map(|record| self.decoded_keys.decode(record)).transpose()?;
         Ok(CallerRecords {
             key: key.filter(|key| now < key.info.expires_at).zip(record),
             settings: self.projects.settings_at(project, &settings).await?,

@@ -8,7 +8,10 @@ use super::{
     OAuthError, OAuthServer,
     client::{ClientMetadata, PublicKeys},
 };
-use crate::base::{error::Result, ids::ProjectId, token::Digest};
+use crate::{
+    base::{error::Result, ids::ProjectId, token::Digest},
+    model::catalog::packed::PARSED_SIZE_FACTOR,
+};
 
 pub(crate) const ALGORITHMS: &[&str] = if cfg!(feature = "tls-aws-lc") { &["RS256", "PS256", "ES256"] } else { &[] };
 const LONGEST_LIFE_SECONDS: i64 = 3_600;
@@ -83,10 +86,11 @@ impl OAuthServer {
             Digest::of(&[key_id]).short(2).to_owned(),
             self.env.now().unix_timestamp() / KEYS_FRESH_SECONDS,
         );
-        let fetching =
-            async { self.fetch_from_client(url).await.ok().filter(|reply| reply.status.is_success())?.json() };
-        let set = self.clients.key_sets.optionally_get_with(name, fetching).await;
-        set.ok_or_else(|| {
+        let fetching = async {
+            let reply = self.fetch_from_client(url).await.ok().filter(|reply| reply.status.is_success()).ok_or(())?;
+            Ok((reply.json().ok_or(())?, PARSED_SIZE_FACTOR * (url.as_str().len() + reply.body.len())))
+        };
+        self.clients.key_sets.get_or_load(&name, fetching).await.map_err(|_| {
             OAuthError::new("temporarily_unavailable", "The client's keys can't be fetched from its jwks_uri.")
         })
     }

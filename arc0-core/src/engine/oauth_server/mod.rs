@@ -3,7 +3,7 @@
 mod assertion;
 pub(crate) mod client;
 pub(crate) mod consent;
-#[cfg(any(fuzzing, test))]
+#[cfg(any(fuzzing, all(test, feature = "imap", feature = "mcp-client", feature = "openapi", feature = "server")))]
 pub(crate) mod fuzz;
 pub(crate) mod redirect;
 mod registry;
@@ -12,7 +12,6 @@ pub(crate) mod tokens;
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use moka::future::Cache;
 use serde_json::Value;
 
 pub(crate) use self::assertion::ALGORITHMS;
@@ -20,11 +19,14 @@ use self::{client::ClientMetadata, settings::ClientSignIn};
 use super::{environment::Environment, keys::Keys, members::Members, records::Store, sessions::Sessions};
 use crate::{
     base::{
+        cache::Cache,
         error::{Error, ErrorCode, Result},
         text::quoted,
     },
     model::permission::Permission,
 };
+
+const KEY_SETS_BYTES: usize = 32 << 20;
 
 /// A request's parameters. One with no value is left out.
 pub(crate) type Parameters = BTreeMap<String, String>;
@@ -35,7 +37,7 @@ pub(crate) struct KnownClients {
     /// Those that the host registered or pinned.
     known: BTreeMap<String, ClientMetadata>,
     /// By address, key id and period.
-    key_sets: Cache<(String, String, i64), Value>,
+    key_sets: Cache<(String, String, i64), Value, ()>,
 }
 
 /// A refusal in OAuth's words.
@@ -55,7 +57,7 @@ impl KnownClients {
                 return Err(Error::config(format!("the MCP client {} is added twice", quoted(twice.id.as_str()))));
             }
         }
-        Ok(Self { settings, known, key_sets: Cache::new(1_000) })
+        Ok(Self { settings, known, key_sets: Cache::new(KEY_SETS_BYTES, 1) })
     }
 }
 

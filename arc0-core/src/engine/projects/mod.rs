@@ -69,7 +69,7 @@ impl<'a> From<&'a ProjectId> for SettingsEdit<'a> {
 impl Projects {
     pub(crate) fn new(store: Arc<Store>, audit: Arc<AuditLog>, defaults: Settings) -> Self {
         let newest = Cache::new(MAX_REMEMBERED_PROJECTS * REMEMBERED_PROJECT_BYTES, 1);
-        let by_version = Cache::new(CACHE_BYTES, 1).dropping_unused(UNUSED_SETTINGS_KEPT);
+        let by_version = Cache::new(CACHE_BYTES, 1).time_to_idle(UNUSED_SETTINGS_KEPT);
         Self { store, audit, defaults: Arc::new(defaults), by_version, newest }
     }
 
@@ -89,7 +89,8 @@ impl Projects {
         match self.by_version.get(&revision.version) {
             Some(settings) => Ok(settings),
             None => {
-                Box::pin(self.by_version.get_or_load(&revision.version, self.load(project, revision.version))).await
+                let loading = self.by_version.get_or_load(&revision.version, self.load(project, revision.version));
+                Box::pin(loading).await.map_err(|error| error.without_source())
             }
         }
     }

@@ -1,14 +1,6 @@
 //! Remembers what records decoded to, for those that are read on every call.
 
-use std::{
-    sync::{
-        Arc,
-        atomic::{AtomicI64, Ordering::Relaxed},
-    },
-    time::Duration,
-};
-
-use time::OffsetDateTime;
+use std::{sync::Arc, time::Duration};
 
 use super::entity::Entity;
 use crate::{
@@ -19,29 +11,23 @@ use crate::{
 const CAPACITY_BYTES: usize = 32 << 20;
 /// A body and its value together take about this many times the body's length.
 const SIZE_FACTOR: usize = 3;
-/// All is forgotten this often, so that what has been erased doesn't stay in memory.
-const CLEARED_EVERY: Duration = Duration::from_secs(60);
+/// It is short, so that what has been erased leaves memory within a minute.
+const UNUSED_KEPT: Duration = Duration::from_secs(30);
 
 /// Decodes records, and skips that work for a body that it has just decoded. The record itself must be read from storage
 /// each time, so a change holds at once.
 pub(crate) struct DecodeCache<T> {
     by_version: Cache<Version, (Arc<[u8]>, Arc<T>)>,
-    /// The number of the period in which it was last cleared.
-    period: AtomicI64,
 }
 
 impl<T> Default for DecodeCache<T> {
     fn default() -> Self {
-        Self { by_version: Cache::new(CAPACITY_BYTES, 512), period: AtomicI64::default() }
+        Self { by_version: Cache::new(CAPACITY_BYTES, 512).time_to_idle(UNUSED_KEPT) }
     }
 }
 
 impl<T: Entity> DecodeCache<T> {
-    pub(crate) fn decode(&self, Record { key, version, body, .. }: &Record, now: OffsetDateTime) -> Result<Arc<T>> {
-        let period = now.unix_timestamp() / CLEARED_EVERY.as_secs() as i64;
-        if self.period.load(Relaxed) != period && self.period.swap(period, Relaxed) != period {
-            self.by_version.clear();
-        }
+    pub(crate) fn decode(&self, Record { key, version, body, .. }: &Record) -> Result<Arc<T>> {
         if let Some((_, value)) = self.by_version.get(version).filter(|(known, _)| **known == **body) {
             return Ok(value);
         }

@@ -91,7 +91,7 @@ impl UpstreamChanges {
             [project.as_str(), record.listing.digest.as_str(), new.listing.digest.as_str()].join(" ")
         };
         let is_as_before = connection.tools.as_ref().is_none_or(|old| old.is_pinned && old.listing == new.listing);
-        if is_as_before && update.read.as_ref().is_some_and(|record| self.caches.compared.contains_key(&key(record))) {
+        if is_as_before && update.read.as_ref().is_some_and(|record| self.caches.compared.get(&key(record)).is_some()) {
             return Ok(true);
         }
 
@@ -126,7 +126,7 @@ impl UpstreamChanges {
         if !update.changes_nothing() {
             self.store.commit(self.begin_update(project, &update).await?).await?;
         } else if let Some(record) = &update.read {
-            self.caches.compared.insert(key(record), ()).await;
+            self.caches.compared.insert(key(record), (), super::ENTRY_BYTES);
         }
         Ok(true)
     }

@@ -26,10 +26,6 @@ impl HeldTools {
     pub(crate) fn contains(&self, entry: &Entry) -> bool {
         !entry.action.generic && self.0.as_ref().is_some_and(|names| names.contains(&entry.name))
     }
-
-    pub(super) fn count(&self) -> usize {
-        self.0.as_ref().map_or(0, |names| names.len())
-    }
 }
 
 impl UpstreamChanges {
@@ -80,8 +76,10 @@ impl UpstreamChanges {
                     pins.unaccepted_in(&ToolVersion::all_in(&catalog))
                 })
             });
-            Ok(HeldTools(Some(Arc::new(names.await?))))
+            let names: HashSet<String> = names.await?;
+            let bytes = super::ENTRY_BYTES + names.iter().map(|name| size_of::<String>() + name.len()).sum::<usize>();
+            Ok((HeldTools(Some(Arc::new(names))), bytes))
         };
-        self.caches.held.try_get_with(key, finding).await.map_err(|error: Arc<Error>| error.without_source())
+        self.caches.held.get_or_load(&key, finding).await.map_err(|error| error.without_source())
     }
 }

@@ -10,8 +10,6 @@ mod update;
 
 use std::{sync::Arc, time::Duration};
 
-use moka::future::Cache;
-
 use self::hold::HeldTools;
 use super::{
     apps::{Apps, catalogs::Catalogs},
@@ -23,16 +21,19 @@ use super::{
 };
 use crate::{
     base::{
+        cache::Cache,
         error::{BoxError, Error, Result},
         ids::ProjectId,
     },
     model::upstream::pins::Pins,
 };
 
-const MAX_COMPARED_LISTS: u64 = 50_000;
+const COMPARED_BYTES: usize = 12 << 20;
+/// The memory that an entry of either cache takes, apart from the names in it.
+const ENTRY_BYTES: usize = 256;
 /// After this long a list is compared again, because there may be room for changes that could not be recorded.
 const COMPARED_FOR: Duration = Duration::from_secs(3_600);
-const MAX_CACHED_NAMES: u64 = 200_000;
+const HELD_BYTES: usize = 16 << 20;
 
 /// Compares apps' tools with their pins, and lets admins review the differences.
 pub(crate) struct UpstreamChanges {
@@ -55,11 +56,7 @@ pub(crate) struct PinCaches {
 
 impl Default for PinCaches {
     fn default() -> Self {
-        let weigher = |_: &String, held: &HeldTools| u32::try_from(4 + held.count()).unwrap_or(u32::MAX);
-        Self {
-            compared: Cache::builder().max_capacity(MAX_COMPARED_LISTS).time_to_live(COMPARED_FOR).build(),
-            held: Cache::builder().max_capacity(MAX_CACHED_NAMES).weigher(weigher).build(),
-        }
+        Self { compared: Cache::new(COMPARED_BYTES, 1).time_to_live(COMPARED_FOR), held: Cache::new(HELD_BYTES, 1) }
     }
 }
 

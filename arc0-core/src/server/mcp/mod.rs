@@ -7,7 +7,7 @@ pub(crate) mod elicit;
 mod events;
 mod exact;
 mod fast_path;
-#[cfg(any(fuzzing, test))]
+#[cfg(any(fuzzing, all(test, feature = "imap", feature = "mcp-client", feature = "openapi", feature = "server")))]
 pub(crate) mod fuzz;
 mod handler;
 mod progress;

@@ -10,13 +10,15 @@ mod options;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use moka::future::Cache;
 use secrecy::SecretSlice;
 
 use self::api::{Api, DataKey};
 pub use self::options::TransitOptions;
 use super::{SealContext, Vault, VaultError};
-use crate::base::{error::Result, secret::Sealed};
+use crate::base::{cache::Cache, error::Result, secret::Sealed};
+
+/// The memory that one data key takes.
+const DATA_KEY_BYTES: usize = 1 << 10;
 
 /// A vault whose master key never leaves HashiCorp Vault or OpenBao. It is cheap to clone.
 ///
@@ -32,9 +34,9 @@ use crate::base::{error::Result, secret::Sealed};
 pub struct TransitVault {
     api: Arc<Api>,
     /// By their wrapped form.
-    unwrapped: Cache<String, Arc<DataKey>>,
+    unwrapped: Arc<Cache<String, Arc<DataKey>, VaultError>>,
     /// The one that seals.
-    current: Cache<(), Arc<DataKey>>,
+    current: Arc<Cache<(), Arc<DataKey>, VaultError>>,
 }
 
 impl TransitVault {
@@ -46,13 +48,8 @@ impl TransitVault {
     /// A data key under the newest version of the transit key: one that is in use, if there is one.
     async fn newest(&self) -> Result<Arc<DataKey>, VaultError> {
         let fresh = self.api.generate().await?;
-        let key = self
-            .unwrapped
-            .iter()
-            .map(|(_, known)| known)
-            .find(|known| known.id == fresh.id)
-            .unwrap_or_else(|| Arc::new(fresh));
-        self.unwrapped.insert(key.wrapped.clone(), key.clone()).await;
+        let key = self.unwrapped.values().find(|known| known.id == fresh.id).unwrap_or_else(|| Arc::new(fresh));
+        self.unwrapped.insert(key.wrapped.clone(), key.clone(), DATA_KEY_BYTES);
         Ok(key)
     }
 }
@@ -60,7 +57,8 @@ impl TransitVault {
 #[async_trait]
 impl Vault for TransitVault {
     async fn seal(&self, context: &SealContext, plaintext: &[u8]) -> Result<Sealed, VaultError> {
-        let key = self.current.try_get_with((), self.newest()).await.map_err(shared)?;
+        let newest = async { Ok((self.newest().await?, DATA_KEY_BYTES)) };
+        let key = self.current.get_or_load(&(), newest).await.map_err(shared)?;
         Ok(Sealed {
             key: key.id.clone(),
             data: [key.wrapped.as_bytes(), b"\n", &key.cipher.seal(context, plaintext)?].concat(),
@@ -77,13 +75,13 @@ impl Vault for TransitVault {
             .and_then(|wrapped| str::from_utf8(wrapped).ok())
             .zip(parts.next())
             .ok_or(VaultError::Mismatch)?;
-        let unwrap = async { self.api.unwrap(wrapped).await.map(Arc::new) };
-        self.unwrapped.try_get_with_by_ref(wrapped, unwrap).await.map_err(shared)?.cipher.open(context, data)
+        let unwrap = async { Ok((Arc::new(self.api.unwrap(wrapped).await?), DATA_KEY_BYTES)) };
+        self.unwrapped.get_or_load(wrapped, unwrap).await.map_err(shared)?.cipher.open(context, data)
     }
 
     async fn active_key(&self) -> Result<String, VaultError> {
         let key = self.newest().await?;
-        self.current.insert((), key.clone()).await;
+        self.current.insert((), key.clone(), DATA_KEY_BYTES);
         Ok(key.id.clone())
     }
 }

@@ -1,15 +1,15 @@
 use std::{path::PathBuf, sync::Arc, time::Duration};
 
-use moka::future::Cache;
 use secrecy::SecretString;
 
 use super::{
-    TransitVault,
+    DATA_KEY_BYTES, TransitVault,
     api::{Api, VaultTokenSource},
 };
 use crate::{
     base::{
         address::{base_url, is_loopback},
+        cache::Cache,
         error::{Error, Result},
         text::quoted,
     },
@@ -17,7 +17,7 @@ use crate::{
     net::{HttpClient, Network, NetworkSettings},
 };
 
-const MAX_DATA_KEYS: u64 = 10_000;
+const MAX_DATA_KEYS: usize = 10_000;
 /// How soon a replica starts to seal under a new version of the transit key.
 const VERSION_CHECK: Duration = Duration::from_secs(300);
 
@@ -113,10 +113,11 @@ impl TransitOptions {
             key: key.into(),
             namespace: self.namespace,
         };
+        let capacity = MAX_DATA_KEYS * DATA_KEY_BYTES;
         Ok(TransitVault {
             api: Arc::new(api),
-            unwrapped: Cache::builder().max_capacity(MAX_DATA_KEYS).time_to_live(self.cache_for).build(),
-            current: Cache::builder().time_to_live(VERSION_CHECK.min(self.cache_for)).build(),
+            unwrapped: Cache::new(capacity, 1).time_to_live(self.cache_for).into(),
+            current: Cache::new(capacity, 1).time_to_live(VERSION_CHECK.min(self.cache_for)).into(),
         })
     }
 }

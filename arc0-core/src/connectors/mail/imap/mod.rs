@@ -2,7 +2,7 @@
 //! ever marked, moved or deleted.
 
 mod actions;
-#[cfg(any(fuzzing, test))]
+#[cfg(any(fuzzing, all(test, feature = "imap", feature = "mcp-client", feature = "openapi", feature = "server")))]
 pub(crate) mod fuzz;
 mod login;
 mod message;
