@@ -13,7 +13,20 @@ use crate::{
 
 /// Null if the text is not JSON.
 pub(super) async fn parse(text: String, allowance: &Allowance) -> Result<Value, ProviderError> {
-    allowance.process(text.len(), move || parse_now(&text)).await?
+    allowance.process(text.len(), move || parse_now(&text).map(|message| with_buffer_reused(message, text))).await?
+}
+
+/// Copies a large result's text back into the buffer that the reply was read into. An allocator keeps freed memory for each
+/// thread, so results that waited in the parsing threads' memory would leave as much again idle on the runtime's.
+fn with_buffer_reused(mut message: Value, mut buffer: String) -> Value {
+    if buffer.len() > SMALL_BYTES
+        && let Some(Value::String(text)) = message.pointer_mut("/result/content/0/text")
+        && text.len() > buffer.len() / 2
+    {
+        text.as_str().clone_into(&mut buffer);
+        *text = buffer;
+    }
+    message
 }
 
 pub(super) fn too_large() -> ProviderError {
