@@ -184,6 +184,24 @@ async fn a_built_in_update_asks_only_if_it_would_replace_a_list() {
 }
 
 #[test]
+fn a_place_in_the_body_that_is_nested_too_deep_is_refused() {
+    for entries in [
+        "arguments.a = { as = 'PLACE' }",
+        "arguments.a = { type = 'array', item = 'PLACE' }",
+        "arguments.a = { beside = { 'PLACE' = 1 } }",
+        "email_as = 'PLACE'\narguments.to = { in = 'email' }",
+    ] {
+        let action = "[[actions]]\nname = 'a'\ndescription = 'A.'\nmethod = 'PATCH'\npath = '/a'";
+        let file = format!("id = 'x'\nbase_url = 'https://x.test'\n{action}\n{entries}");
+        let load = |steps| HttpApp::from_toml(&file.replace("PLACE", &"/a".repeat(steps)));
+        load(32).unwrap();
+        [33, 100_000]
+            .into_iter()
+            .for_each(|steps| assert_has(load(steps).unwrap_err().message(), "more than 32 steps"));
+    }
+}
+
+#[test]
 fn a_mistake_in_a_condition_or_an_edit_is_found_when_the_file_is_loaded() {
     for (entries, fault) in [
         ("destructive_if = ['tag']\narguments.tags = {}", "not one of the action's arguments"),

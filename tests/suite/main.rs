@@ -16,6 +16,8 @@ mod events;
 mod exact;
 mod faults;
 mod formats;
+#[path = "../../benches/fuzz/http_request.rs"]
+mod fuzzed_requests;
 mod gmail;
 mod hand_off;
 mod handles;

@@ -2,21 +2,14 @@
 
 #![expect(clippy::unwrap_used, reason = "a panic is how a target reports")]
 
-use std::sync::{Arc, LazyLock};
-
-use serde_json::Map;
+use std::sync::LazyLock;
 
 use crate::{
     auth::{oauth::reply, token_source::Tokens},
     base,
-    connectors::{definition::new_app::NewApp, http, mail, mcp},
+    connectors::{http, mail, mcp, openapi},
     engine::oauth_server,
-    model::{
-        self,
-        catalog::{Catalog, outline::Outline},
-        oauth::OAuth,
-    },
-    net::{Network, NetworkSettings},
+    model::{self, oauth::OAuth},
     server,
 };
 
@@ -25,6 +18,7 @@ pub fn fuzz(target: &str, input: &[u8]) {
     let text = &*String::from_utf8_lossy(input);
     match target {
         "app-file" => http::fuzz::app_file(text),
+        "arguments" => request(text),
         "challenge" => mcp::fuzz::challenge(text),
         "client" => oauth_server::fuzz::client(text),
         "http-reply" => http::fuzz::reply(text),
@@ -34,32 +28,25 @@ pub fn fuzz(target: &str, input: &[u8]) {
         "mail" => mail::fuzz::mail(text),
         "mcp-reply" => mcp::fuzz::reply(text),
         "mcp-request" => server::mcp::fuzz::request(text),
-        "openapi" => openapi(input),
+        "openapi" => openapi::fuzz::document(input),
+        "openapi-files" => openapi::fuzz::files(text),
         "policy" => model::fuzz::policy(text),
         "schema" => model::fuzz::schema(text),
         "scrubber" => base::fuzz::scrubber(text),
         "selection" => base::fuzz::selection(text),
         "template" => base::fuzz::template(text),
         "token-reply" => token_reply(text),
+        "trigger-page" => http::fuzz::trigger_page(text),
         "webhook" => http::fuzz::webhook(text),
         _ => unreachable!("there is no target {target}"),
     }
 }
 
-/// The input is an OpenAPI or Discovery document. Whatever is accepted must come back from storage, and make a catalog.
-fn openapi(document: &[u8]) {
-    static RUNTIME: LazyLock<tokio::runtime::Runtime> =
-        LazyLock::new(|| tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap());
-    static NETWORK: LazyLock<Arc<Network>> =
-        LazyLock::new(|| Network::new(&NetworkSettings::default()).unwrap().into());
-    if let Ok(read) = RUNTIME.block_on(NewApp::openapi("app", document.to_vec()).inspect(&NETWORK)) {
-        let (app, _) = read.definition.provider().unwrap();
-        let actions =
-            read.definition.actions(read.definition.listing.as_ref().unwrap().text.as_ref().unwrap()).unwrap();
-        let catalog = Catalog::open(Outline::packed(&app, actions).unwrap().into(), Arc::default());
-        assert!(catalog.entries().all(|entry| !entry.action.name.is_empty()), "an action could not be unpacked");
-        model::fuzz::check_catalog(&catalog, &Map::new());
-    }
+/// The first line picks one of the catalog's actions by its number. The other lines are the arguments.
+fn request(input: &str) {
+    let (choice, values) = base::fuzz::first_line(input);
+    http::fuzz::request(choice.parse().unwrap_or_default(), values);
+    openapi::fuzz::request(values);
 }
 
 fn token_reply(text: &str) {
@@ -77,8 +64,9 @@ fn token_reply(text: &str) {
 #[test]
 fn no_kept_input_finds_a_fault() {
     let targets = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../benches/fuzz/inputs")).unwrap().flatten();
-    // The PostgreSQL store has that target.
-    for target in targets.filter(|target| target.file_name() != "database-url") {
+    // Those two targets need a store, and are tested where there is one.
+    for target in targets.filter(|target| target.file_name() != "database-url" && target.file_name() != "http-request")
+    {
         for input in std::fs::read_dir(target.path()).unwrap().flatten() {
             fuzz(&target.file_name().to_string_lossy(), &std::fs::read(input.path()).unwrap());
         }

@@ -16,6 +16,11 @@ fn a_faulty_trigger_is_named_with_its_line() {
         ("method = \"GET\"\npath = \"/log\"", "method = \"DELETE\"\npath = \"/log\"", "GET or POST"),
         ("list = \"tickets\"", "page = { as = \"page\" }", "`page` takes"),
         ("payload = { id = \"integer\" }", "payload = { id = \"int\" }", "integer"),
+        (
+            "payload = { id = \"integer\" }",
+            &format!("payload = {{ '{}' = 'string' }}", ".a".repeat(100_000)),
+            "32 steps",
+        ),
         ("/hooks/{$id}", "/hooks/{$hook}", "$hook"),
         ("[webhooks]\nheader = \"X-Signature\"", "", "needs `[webhooks]`"),
         ("header = \"X-Signature\"", "header = \"X\"\nsigned = \"{timestamp}\"", "must hold `{body}`"),

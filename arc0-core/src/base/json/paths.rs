@@ -8,11 +8,29 @@ use super::{
     entries::{entries, unquoted},
     inexact_number, parse,
 };
+use crate::base::{
+    error::{Error, Result},
+    text::quoted,
+};
+
+/// Each step of a path takes a level of the stack, when a value is searched, built or dropped.
+const MAX_STEPS: usize = 32;
+
+/// Refuses a path of more than 32 steps, between which stands `separator`.
+pub(crate) fn check_depth(path: &str, separator: char) -> Result<()> {
+    match path.strip_prefix(separator).unwrap_or(path).split(separator).nth(MAX_STEPS) {
+        Some(_) => Err(Error::invalid(format!("the path {} has more than {MAX_STEPS} steps", quoted(path)))),
+        None => Ok(()),
+    }
+}
 
 /// Returns the values at `path`, or their items if they are lists. Null is left out, and a name may itself hold dots.
+/// A path that is [too deep](check_depth) finds nothing.
 pub(crate) fn values_at<'a>(json: &'a str, path: &str) -> Vec<&'a str> {
     let mut found = Vec::new();
-    collect(json.trim_ascii(), path.trim(), &mut found);
+    if check_depth(path, '.').is_ok() {
+        collect(json.trim_ascii(), path.trim(), &mut found);
+    }
     found.retain(|value| *value != "null");
     found
 }
@@ -32,7 +50,11 @@ pub(crate) fn has_list_at(json: &str, path: &str) -> bool {
         rest.is_some_and(|rest| has_list_at(field.value, rest))
     };
     json.starts_with('[')
-        || if path.is_empty() { json == "null" } else { json.starts_with('{') && entries(json).any(leads_on) }
+        || if path.is_empty() {
+            json == "null"
+        } else {
+            json.starts_with('{') && check_depth(path, '.').is_ok() && entries(json).any(leads_on)
+        }
 }
 
 /// Returns the text of a string or a number.
@@ -83,6 +105,16 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+
+    #[test]
+    fn a_path_that_would_overflow_the_stack_finds_nothing() {
+        let found = |steps: usize| {
+            let (json, path) =
+                (format!("{}[1]{}", r#"{"a":"#.repeat(steps), "}".repeat(steps)), vec!["a"; steps].join("."));
+            (values_at(&json, &path).len(), has_list_at(&json, &path))
+        };
+        assert_eq!([32, 33, 100_000].map(found), [(1, true), (0, false), (0, false)]);
+    }
 
     #[test]
     fn a_path_passes_through_lists_and_may_hold_a_name_with_dots() {

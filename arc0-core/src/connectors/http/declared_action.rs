@@ -24,6 +24,7 @@ use crate::{
     base::{
         error::{Error, Result},
         http::Verb,
+        json::paths::check_depth,
         template::Template,
         text::quoted,
     },
@@ -186,6 +187,11 @@ impl ActionTable {
         let parameters: Vec<_> =
             arguments.iter().map(|(name, (place, argument))| argument.parameter(name, *place)).collect();
         check_parameters(&parameters, &self.headers, &shape)?;
+        parameters
+            .iter()
+            .flat_map(Parameter::places)
+            .chain(&self.email_as)
+            .try_for_each(|place| check_depth(place, '/'))?;
         let has_body = self.body.is_some()
             || parameters.iter().any(|own| own.constants_in(Location::Body).next().is_some())
             || arguments.values().any(|(place, _)| matches!(place, ArgumentPlace::Body | ArgumentPlace::Email));

@@ -21,7 +21,7 @@ pub(super) async fn parse(text: String, allowance: &Allowance) -> Result<Value, 
 fn with_buffer_reused(mut message: Value, mut buffer: String) -> Value {
     if buffer.len() > SMALL_BYTES
         && let Some(Value::String(text)) = message.pointer_mut("/result/content/0/text")
-        && text.len() > buffer.len() / 2
+        && text.len() > buffer.capacity() / 2
     {
         text.as_str().clone_into(&mut buffer);
         *text = buffer;

@@ -46,7 +46,7 @@ pub(super) struct McpTransport<'a> {
 #[derive(Clone)]
 pub(super) struct McpSession {
     revision: &'static str,
-    id: Option<String>,
+    pub(super) id: Option<String>,
     /// The server has only the older transport, on which each request makes a session of its own.
     is_over_sse: bool,
 }

@@ -113,7 +113,7 @@ struct Target {
 }
 
 /// The files that have been read so far, the document's own first.
-struct Files {
+pub(super) struct Files {
     read: Vec<File>,
     /// The position in `read` of each file that was asked for. It is `None` for one that could not be read.
     by_address: HashMap<Url, Option<usize>>,
@@ -126,7 +126,7 @@ struct Files {
 }
 
 impl Files {
-    fn new(url: Url, tree: Value) -> Self {
+    pub(super) fn new(url: Url, tree: Value) -> Self {
         let start = |pointer: &str| Target { file: url.clone(), pointer: pointer.into(), hops: 0 };
         Self {
             pending: READ_IN_PLACE.into_iter().chain(["/paths"]).map(start).collect(),
@@ -139,7 +139,7 @@ impl Files {
     }
 
     /// Follows references as far as the files in hand allow, and returns the files that are needed next.
-    fn follow_references(&mut self) -> BTreeSet<Url> {
+    pub(super) fn follow_references(&mut self) -> BTreeSet<Url> {
         let mut waiting = Vec::new();
         while let Some(target) = self.pending.pop() {
             let Some(position) = self.by_address.get(&target.file) else {
@@ -165,7 +165,7 @@ impl Files {
         self.pending.iter().map(|target| target.file.clone()).collect()
     }
 
-    fn add(&mut self, name: &str, asked_at: Url, outcome: FileOutcome) -> Result<()> {
+    pub(super) fn add(&mut self, name: &str, asked_at: Url, outcome: FileOutcome) -> Result<()> {
         let problem = match outcome {
             FileOutcome::Read { url, bytes } => match parse::tree(&bytes) {
                 Ok(tree) => {
@@ -195,7 +195,7 @@ impl Files {
         Ok(())
     }
 
-    fn join(self) -> Bundle {
+    pub(super) fn join(self) -> Bundle {
         let has_others = self.read.len() > 1;
         let mut trees = self.read.into_iter().map(|File { url, mut tree }| {
             if has_others {

@@ -7,6 +7,8 @@ pub(super) mod bundle;
 mod credentials;
 pub(crate) mod document;
 mod files;
+#[cfg(any(fuzzing, all(test, feature = "imap", feature = "mcp-client", feature = "openapi", feature = "server")))]
+pub(crate) mod fuzz;
 mod google_discovery;
 mod key_check;
 mod keywords;

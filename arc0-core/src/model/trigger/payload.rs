@@ -1,6 +1,7 @@
 //! Brings a provider's event into the form in which arc0 stores and delivers it.
 
 use serde_json::{Value, json};
+use time::{Duration, OffsetDateTime, UtcOffset};
 
 use super::Occurrence;
 use crate::base::{scrub::Scrubber, text::shortened, token::Digest};
@@ -10,6 +11,9 @@ const MAX_DATA_BYTES: usize = 16 << 10;
 const MAX_ID_BYTES: usize = 250;
 /// The field that is set in data which was too large to give whole.
 const CUT: &str = "_cut";
+/// The first and last second of the years 0 to 9999, which RFC 3339 can write. With its offset, a provider's time may lie
+/// just outside them.
+const WRITABLE_SECONDS: [i64; 2] = [-62_167_219_200, 253_402_300_799];
 
 impl Occurrence {
     /// Returns the event without the credential, with an object of bounded size for its data.
@@ -24,7 +28,9 @@ impl Occurrence {
             shorten(&mut data, longest);
             data.as_object_mut().into_iter().for_each(|fields| _ = fields.insert(CUT.into(), true.into()));
         }
-        Self { id, time: self.time.to_offset(time::UtcOffset::UTC), data }
+        let [earliest, latest] =
+            WRITABLE_SECONDS.map(|seconds| OffsetDateTime::UNIX_EPOCH + Duration::seconds(seconds));
+        Self { id, time: self.time.clamp(earliest, latest).to_offset(UtcOffset::UTC), data }
     }
 }
 
@@ -46,8 +52,6 @@ fn shorten(value: &mut Value, longest: usize) {
 
 #[cfg(test)]
 mod tests {
-    use time::OffsetDateTime;
-
     use super::*;
 
     fn cleaned(id: &str, data: Value) -> Occurrence {
@@ -60,6 +64,16 @@ mod tests {
         assert_eq!([&data["number"], &data["title"], &data[CUT]], [&json!(7), &json!("Hello"), &json!(true)]);
         assert!((8_000..=MAX_DATA_BYTES).contains(&data.to_string().len()));
         assert_eq!(cleaned("1", json!({ "x".repeat(100_000): 1 })).data, json!({ CUT: true }));
+    }
+
+    #[test]
+    fn a_time_at_either_end_of_the_calendar_can_be_written_in_utc() {
+        let written = |text| {
+            let time = OffsetDateTime::parse(text, &time::format_description::well_known::Rfc3339).unwrap();
+            json!(Occurrence::new("1", time, json!({})).cleaned(&Scrubber::default()))["time"].clone()
+        };
+        assert_eq!(written("9999-12-31T23:59:59-01:00"), "9999-12-31T23:59:59Z");
+        assert_eq!(written("0000-01-01T00:00:00+01:00"), "0000-01-01T00:00:00Z");
     }
 
     #[test]

@@ -76,7 +76,7 @@ impl TransitOptions {
         self
     }
 
-    /// How long a data key stays in memory: an hour by default, a day at most. It is how long calls
+    /// How long a data key is used before it is unwrapped again: an hour by default, a day at most. It is how long calls
     /// can outlast an outage of the server, and also how long they outlast a withdrawal of access.
     pub fn cache_for(self, lifetime: Duration) -> Self {
         Self { cache_for: lifetime, ..self }

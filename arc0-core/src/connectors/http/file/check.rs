@@ -13,6 +13,7 @@ use crate::{
     connectors::http::HttpApp,
     model::{
         action::{Action, Effect},
+        app::App,
         connection_settings::ConnectionSettings,
         field::{Field, FieldKind},
         oauth::ACCESS_TOKEN,
@@ -60,7 +61,7 @@ impl AppFileCheck {
             faults.sort_by_key(|fault| fault.line);
             return Self { faults, requests: Vec::new() };
         }
-        let access = example_access(&app).map_err(|error| error.to_string());
+        let access = example_access(&app.app).map_err(|error| error.to_string());
         let example = |action: &Action| {
             let request = access.as_ref().map_err(String::clone);
             let request =
@@ -80,8 +81,9 @@ impl AppFileCheck {
     }
 }
 
-fn example_access(app: &HttpApp) -> Result<Access, BoxError> {
-    let method = app.app.auth_methods.first().ok_or("it has no auth method")?;
+/// Returns a connection whose keys and fields are their own names.
+pub(crate) fn example_access(app: &App) -> Result<Access, BoxError> {
+    let method = app.auth_methods.first().ok_or("it has no auth method")?;
     let example = |field: &Field| match field.kind {
         FieldKind::Url | FieldKind::Host => format!("{}.example", field.name.replace('_', "-")),
         FieldKind::Text | FieldKind::Name => field.name.to_uppercase(),
@@ -89,13 +91,13 @@ fn example_access(app: &HttpApp) -> Result<Access, BoxError> {
     let value = |field: &Field| {
         Ok::<_, BoxError>((field.name.clone(), field.accept(field.default.as_ref().unwrap_or(&example(field)))?))
     };
-    let values: BTreeMap<String, String> = app.app.fields.iter().map(value).collect::<Result<_, _>>()?;
-    let fields = app.app.with_fixed(&ConnectionSettings::from(values))?;
+    let values: BTreeMap<String, String> = app.fields.iter().map(value).collect::<Result<_, _>>()?;
+    let fields = app.with_fixed(&ConnectionSettings::from(values))?;
     let keys = method.key_names().chain([ACCESS_TOKEN]).map(|name| (name.to_owned(), name.to_uppercase().into()));
     Ok(Access {
         connection: ConnectionId::random(),
         auth_method: method.id.clone(),
-        http: HttpClient::new(Arc::new(Network::new(&NetworkSettings::default())?), app.app.destinations(&fields)?),
+        http: HttpClient::new(Arc::new(Network::new(&NetworkSettings::default())?), app.destinations(&fields)?),
         fields,
         credential: Credential { keys: keys.collect() },
         now: OffsetDateTime::UNIX_EPOCH,

@@ -97,6 +97,11 @@ impl Parameter {
         })
     }
 
+    /// Returns the names of the places that it fills: its own, that of its list's items, and those of its constants.
+    pub(crate) fn places(&self) -> impl Iterator<Item = &String> {
+        [&self.name].into_iter().chain(&self.list.item).chain(self.extras.beside.keys())
+    }
+
     /// Returns those of the constants beside it that go in `location`. A pointer is in the body, and a plain name is where the
     /// argument is, or in the query if that is the path.
     pub(crate) fn constants_in(&self, location: Location) -> impl Iterator<Item = (&String, &Value)> {

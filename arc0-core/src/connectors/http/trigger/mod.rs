@@ -1,5 +1,7 @@
 //! The triggers that an app file declares, and its provider's webhooks.
 
+#[cfg(any(fuzzing, all(test, feature = "imap", feature = "mcp-client", feature = "openapi", feature = "server")))]
+pub(super) mod fuzz;
 mod hook;
 mod page;
 mod poll;

@@ -358,7 +358,7 @@ impl TriggerCall<'_> {
 
 impl ByTime {
     /// Returns the value of the `since` parameter. It is a second early, because some APIs leave out the time itself.
-    fn since(&self, floor: i64) -> Option<String> {
+    pub(super) fn since(&self, floor: i64) -> Option<String> {
         let (Since { format, template, .. }, second) = (self.since.as_ref()?, floor - 1);
         let time = match format.unwrap_or(TimeFormat::Rfc3339) {
             TimeFormat::Rfc3339 => OffsetDateTime::from_unix_timestamp(second).ok()?.format(&Rfc3339).ok()?,

@@ -16,7 +16,7 @@ use crate::{
     base::{
         error::{Error, Result},
         http::Verb,
-        json::selection::Selection,
+        json::{paths::check_depth, selection::Selection},
         keyword::keyword_enum,
         text::quoted,
     },
@@ -185,6 +185,7 @@ impl TriggerTable {
         for (name, parameter) in [(POSITION, position), (PAGE, page)] {
             self.arguments.extend(parameter.map(|(sent_as, place)| (name.into(), Argument::sent_as(sent_as, place))));
         }
+        self.payload.keys().chain([&self.list]).try_for_each(|path| check_depth(path, '.'))?;
         let paths: Vec<String> = self.payload.keys().map(|path| path.replace("[]", "")).collect();
         let request = ActionTable {
             server: self.server,
