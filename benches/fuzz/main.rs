@@ -8,6 +8,6 @@ static TARGET: std::sync::LazyLock<String> = std::sync::LazyLock::new(|| std::en
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| match TARGET.as_str() {
     "database-url" => arc0_storage_postgres::fuzz(input),
-    "http-request" => http_request::fuzz(input),
+    "http-request" => _ = http_request::fuzz(input),
     target => arc0_core::fuzz(target, input),
 });

@@ -43,8 +43,9 @@ fn it_has_the_most_used_services_and_no_file_has_a_fault() {
 #[test]
 fn the_docs_list_is_generated_from_it() {
     let mut page = String::from(
-        "# The catalog\n\nThis page is generated from the files in [`arc0-apps/apps`](../arc0-apps/apps). [Apps](apps.md) says how to \
-         enable them.\nGoogle's scopes are written without `https://www.googleapis.com/auth/`.\n",
+        "# The catalog\n\nThis page lists the services that arc0 knows by name, with the set-up of each and how it was checked. For \
+         example,\n`builder.catalog(catalog::get(\"jira\"))` enables Jira, and [Apps](apps.md) has the other ways. The page is \
+         generated from\nthe files in [`arc0-apps/apps`](../arc0-apps/apps). Google's scopes are written without `https://www.googleapis.com/auth/`.\n",
     );
     let tried: Vec<_> = catalog::all().filter(|service| service.tried).map(|service| service.name).collect();
     let count = catalog::all().count();
