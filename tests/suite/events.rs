@@ -107,13 +107,13 @@ async fn a_webhook_gets_the_pause_that_it_asks_for_and_nothing_more_once_it_is_g
     world.connect("acme").await;
     assert_eq!(requests_after(&world, 0).await, 1);
     let other = world.replica().webhook(webhook).build().await.unwrap();
-    assert_eq!(requests_after(&other, 999).await, 0);
+    assert_eq!(requests_after(&other, 995).await, 0);
     world.connect("notes").await;
     assert_eq!(requests_after(&world, 0).await, 0, "a later event waits too");
 
     receiver.answer(|_| StatusCode::GONE);
-    // The first event's pause was lengthened at random, so it may be due together with the second.
-    assert!((1..=2).contains(&requests_after(&world, 10).await));
+    // Only the second event is due when the pause ends, because the first one's wait was lengthened at random.
+    assert_eq!(requests_after(&world, 5).await, 1);
     assert_eq!(requests_after(&world, 86_400).await, 0);
     receiver.answer(|_| StatusCode::OK);
     assert_eq!(requests_after(&other, 3_600).await, 2, "the events were kept");

@@ -64,7 +64,7 @@ fn token_reply(text: &str) {
 #[test]
 fn no_kept_input_finds_a_fault() {
     let targets = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../benches/fuzz/inputs")).unwrap().flatten();
-    // Those two targets need a store, and are tested where there is one.
+    // `database-url` and `http-request` need a storage crate, so tests beside those targets replay their inputs.
     for target in targets.filter(|target| target.file_name() != "database-url" && target.file_name() != "http-request")
     {
         for input in std::fs::read_dir(target.path()).unwrap().flatten() {

@@ -77,12 +77,8 @@ impl<K: Clone + Eq + Hash, V: Clone, E> Cache<K, V, E> {
     }
 
     /// Frees the memory of expired values, at most once in each lifetime. Every other use of the cache does this too.
-    pub(crate) fn sweep(&self) {
-        self.swept_now();
-    }
-
-    /// Sweeps if that is due, and returns the time. In a cache without expiry the time stays at 0.
-    fn swept_now(&self) -> u64 {
+    /// It returns the time, which stays at 0 in a cache without expiry.
+    pub(crate) fn sweep(&self) -> u64 {
         let Some(Expiry { began, lifetime, next_sweep_at, .. }) = &self.expiry else { return 0 };
         let now = began.elapsed().as_millis() as u64;
         if next_sweep_at.fetch_update(Relaxed, Relaxed, |due| (due <= now).then_some(now + lifetime)).is_ok() {
@@ -92,14 +88,17 @@ impl<K: Clone + Eq + Hash, V: Clone, E> Cache<K, V, E> {
     }
 
     pub(crate) fn get(&self, key: &(impl Equivalent<K> + Hash + ?Sized)) -> Option<V> {
-        let now = self.swept_now();
+        let now = self.sweep();
         let item = self.items.get(key).filter(|item| !item.has_expired(now))?;
-        self.used(&item, now).ok()
+        if let Some(Expiry { lifetime, is_renewed_by_use: true, .. }) = self.expiry {
+            item.expires_at.store(now + lifetime, Relaxed);
+        }
+        item.value.clone().ok()
     }
 
     /// Returns the values that have not expired, without counting that as a use.
     pub(crate) fn values(&self) -> impl Iterator<Item = V> {
-        let now = self.swept_now();
+        let now = self.sweep();
         self.items
             .iter()
             .filter(move |(_, item)| !item.has_expired(now))
@@ -123,7 +122,7 @@ impl<K: Clone + Eq + Hash, V: Clone, E> Cache<K, V, E> {
         if let Some(value) = self.get(key) {
             return Ok(value);
         }
-        let now = self.swept_now();
+        let now = self.sweep();
         self.items.remove_if(key, |stored| stored.has_expired(now));
         let item = match self.items.get_value_or_guard_async(key).await {
             Ok(item) => item,
@@ -153,15 +152,8 @@ impl<K: Clone + Eq + Hash, V: Clone, E> Cache<K, V, E> {
     }
 
     fn new_item(&self, value: Result<V, Arc<E>>, bytes: usize) -> Arc<Item<V, E>> {
-        let expires_at = self.expiry.as_ref().map_or(u64::MAX, |expiry| self.swept_now() + expiry.lifetime);
+        let expires_at = self.expiry.as_ref().map_or(u64::MAX, |expiry| self.sweep() + expiry.lifetime);
         Arc::new(Item { value, bytes, expires_at: expires_at.into() })
-    }
-
-    fn used(&self, item: &Item<V, E>, now: u64) -> Result<V, Arc<E>> {
-        if let Some(Expiry { lifetime, is_renewed_by_use: true, .. }) = self.expiry {
-            item.expires_at.store(now + lifetime, Relaxed);
-        }
-        item.value.clone()
     }
 }
 

@@ -68,7 +68,8 @@ pub(crate) fn scrubber(input: &str) {
     for form in [&secret, &in_url, &in_json, &BASE64_STANDARD.encode(format!("user:{secret}"))] {
         // The space keeps an escape that the text has begun from swallowing the secret's start.
         let echoed = format!("{before} {form}{after}");
-        // The text may hold a copy of its own after a backslash, which makes that one three layers deep.
+        // The scrubber undoes two layers of escapes. If the fuzzer's text has this form of the secret after a backslash,
+        // that copy is under three layers and may stay, so the check below would be wrong.
         if form == &in_json && text.contains(&format!("\\{form}")) {
             continue;
         }

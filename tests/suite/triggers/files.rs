@@ -21,6 +21,7 @@ fn a_faulty_trigger_is_named_with_its_line() {
             &format!("payload = {{ '{}' = 'string' }}", ".a".repeat(100_000)),
             "32 steps",
         ),
+        ("time = \"at\"", &format!("time = '{}'", ".a".repeat(33)), "32 steps"),
         ("/hooks/{$id}", "/hooks/{$hook}", "$hook"),
         ("[webhooks]\nheader = \"X-Signature\"", "", "needs `[webhooks]`"),
         ("header = \"X-Signature\"", "header = \"X\"\nsigned = \"{timestamp}\"", "must hold `{body}`"),

@@ -13,10 +13,10 @@ use crate::base::{
     text::quoted,
 };
 
-/// Each step of a path takes a level of the stack, when a value is searched, built or dropped.
+/// Searching, building and dropping a nested value each recurse once for every step, so a long path could overflow the stack.
 const MAX_STEPS: usize = 32;
 
-/// Refuses a path of more than 32 steps, between which stands `separator`.
+/// Refuses a path that has too many steps. `separator` is the character between two steps.
 pub(crate) fn check_depth(path: &str, separator: char) -> Result<()> {
     match path.strip_prefix(separator).unwrap_or(path).split(separator).nth(MAX_STEPS) {
         Some(_) => Err(Error::invalid(format!("the path {} has more than {MAX_STEPS} steps", quoted(path)))),
@@ -25,7 +25,7 @@ pub(crate) fn check_depth(path: &str, separator: char) -> Result<()> {
 }
 
 /// Returns the values at `path`, or their items if they are lists. Null is left out, and a name may itself hold dots.
-/// A path that is [too deep](check_depth) finds nothing.
+/// A path that is [too deep](check_depth) finds nothing, so that no caller can overflow the stack.
 pub(crate) fn values_at<'a>(json: &'a str, path: &str) -> Vec<&'a str> {
     let mut found = Vec::new();
     if check_depth(path, '.').is_ok() {

@@ -191,6 +191,7 @@ impl ActionTable {
             .iter()
             .flat_map(Parameter::places)
             .chain(&self.email_as)
+            .filter(|place| place.starts_with('/'))
             .try_for_each(|place| check_depth(place, '/'))?;
         let has_body = self.body.is_some()
             || parameters.iter().any(|own| own.constants_in(Location::Body).next().is_some())

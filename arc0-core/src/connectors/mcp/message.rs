@@ -16,8 +16,11 @@ pub(super) async fn parse(text: String, allowance: &Allowance) -> Result<Value, 
     allowance.process(text.len(), move || parse_now(&text).map(|message| with_buffer_reused(message, text))).await?
 }
 
-/// Copies a large result's text back into the buffer that the reply was read into. An allocator keeps freed memory for each
-/// thread, so results that waited in the parsing threads' memory would leave as much again idle on the runtime's.
+/// Copies the text of a large result into `buffer`, which held the reply, and makes the message use that copy.
+///
+/// A large reply is read on one thread and parsed on another, and allocators keep freed memory for the thread that took it.
+/// Without this, the result would wait for its client in the parser's memory, while the reader's buffer stayed free but
+/// unusable. Only the first text is moved, because that is where servers put a large result.
 fn with_buffer_reused(mut message: Value, mut buffer: String) -> Value {
     if buffer.len() > SMALL_BYTES
         && let Some(Value::String(text)) = message.pointer_mut("/result/content/0/text")
@@ -91,4 +94,21 @@ fn put_first(parts: &mut Vec<Value>, json: String) {
 
 fn text_part(text: String) -> Value {
     Value::from_iter([("type", "text".to_owned()), ("text", text)])
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_large_result_is_unchanged_and_lives_in_the_buffer_of_its_reply() {
+        let message = json!({ "result": { "content": [text_part("a \"line\"\n".repeat(SMALL_BYTES))] } });
+        let reply = message.to_string().into_boxed_str().into_string();
+        let address = reply.as_ptr();
+        let moved = with_buffer_reused(message.clone(), reply);
+        assert_eq!(moved, message);
+        assert_eq!(moved["result"]["content"][0]["text"].as_str().map(str::as_ptr), Some(address));
+    }
 }

@@ -51,9 +51,9 @@ use crate::{
 const MAX_PAGES: usize = 64;
 const MAX_TOOLS: usize = 5_000;
 const MAX_ROUNDS: usize = 10;
-const SESSIONS_BYTES: usize = 4 << 20;
+const SESSION_CACHE_BYTES: usize = 4 << 20;
 /// The memory that one session takes, apart from the id that its server gave it.
-const SESSION_BYTES: usize = 256;
+const SESSION_OVERHEAD_BYTES: usize = 256;
 const SESSION_IDLE: Duration = Duration::from_secs(600);
 
 pub(super) struct McpApp {
@@ -94,7 +94,7 @@ impl McpApp {
     }
 
     fn at(app: App, address: ServerAddress, api: HttpApi, who_am_i: Option<WhoAmI>) -> Self {
-        let sessions = Cache::new(SESSIONS_BYTES, 1).time_to_idle(SESSION_IDLE);
+        let sessions = Cache::new(SESSION_CACHE_BYTES, 1).time_to_idle(SESSION_IDLE);
         Self { app, address, api, who_am_i, sessions }
     }
 
@@ -151,7 +151,7 @@ impl McpApp {
             ProviderError::Interrupted(message) => ProviderError::Unreachable(message),
             error => error,
         })?;
-        self.sessions.insert(key, session.clone(), SESSION_BYTES + session.id.as_ref().map_or(0, String::len));
+        self.sessions.insert(key, session.clone(), SESSION_OVERHEAD_BYTES + session.id.as_ref().map_or(0, String::len));
         Ok(Box::pin(transport.request(&session, method, params, headers)).await?)
     }
 

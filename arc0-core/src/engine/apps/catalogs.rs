@@ -100,6 +100,7 @@ impl Catalogs {
         let has_old_effects = effect_rules < ToolList::EFFECT_RULES;
         let key =
             CatalogKey { app: app.listing_settings.clone(), listing: listing.digest.as_str().into(), has_old_effects };
+        // Every call comes here, so the large future that loads a catalog is built and boxed only after a miss.
         match self.open.get(&key) {
             Some(catalog) => Ok(catalog),
             None => Box::pin(self.load(project, app, &holder(), listing, &key)).await,

@@ -86,6 +86,7 @@ impl Projects {
     /// Returns the settings that go with an answer to [`revision_query`], or newer ones.
     pub(crate) async fn settings_at(&self, project: &ProjectId, answer: &[Record]) -> Result<Arc<Settings>> {
         let Some(revision) = answer.first() else { return Ok(self.defaults.clone()) };
+        // Every call comes here, so the large future that loads settings is built and boxed only after a miss.
         match self.by_version.get(&revision.version) {
             Some(settings) => Ok(settings),
             None => {

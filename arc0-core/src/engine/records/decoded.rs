@@ -11,8 +11,8 @@ use crate::{
 const CAPACITY_BYTES: usize = 32 << 20;
 /// A body and its value together take about this many times the body's length.
 const SIZE_FACTOR: usize = 3;
-/// It is short, so that what has been erased leaves memory within a minute.
-const UNUSED_KEPT: Duration = Duration::from_secs(30);
+/// How long a value that isn't used stays in the cache. It is short, so that an erased record leaves memory within a minute.
+const TIME_TO_IDLE: Duration = Duration::from_secs(30);
 
 /// Decodes records, and skips that work for a body that it has just decoded. The record itself must be read from storage
 /// each time, so a change holds at once.
@@ -22,7 +22,7 @@ pub(crate) struct DecodeCache<T> {
 
 impl<T> Default for DecodeCache<T> {
     fn default() -> Self {
-        Self { by_version: Cache::new(CAPACITY_BYTES, 512).time_to_idle(UNUSED_KEPT) }
+        Self { by_version: Cache::new(CAPACITY_BYTES, 512).time_to_idle(TIME_TO_IDLE) }
     }
 }
 

@@ -97,7 +97,7 @@ impl Parameter {
         })
     }
 
-    /// Returns the names of the places that it fills: its own, that of its list's items, and those of its constants.
+    /// Returns each name or JSON pointer that this parameter writes to: `as`, `item` and the keys of `beside` in an app file.
     pub(crate) fn places(&self) -> impl Iterator<Item = &String> {
         [&self.name].into_iter().chain(&self.list.item).chain(self.extras.beside.keys())
     }

@@ -124,6 +124,12 @@ impl PageTable {
 }
 
 impl ListRules {
+    /// Returns every dotted path that is looked up in a page or in its items.
+    pub(super) fn paths(&self) -> impl Iterator<Item = &String> {
+        let optional = [&self.time, &self.next_cursor, &self.page.next, &self.page.link, &self.page.more];
+        [&self.list].into_iter().chain(&self.id).chain(self.conditions.keys()).chain(optional.into_iter().flatten())
+    }
+
     /// Reads the reply to the request for the page `asked`. An item that can't be placed is an error, so none is passed over.
     pub(super) fn read(&self, response: &Response, asked: Option<&NextPage>) -> Result<Page, ProviderError> {
         let text = response.text();

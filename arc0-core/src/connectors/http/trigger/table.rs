@@ -185,7 +185,7 @@ impl TriggerTable {
         for (name, parameter) in [(POSITION, position), (PAGE, page)] {
             self.arguments.extend(parameter.map(|(sent_as, place)| (name.into(), Argument::sent_as(sent_as, place))));
         }
-        self.payload.keys().chain([&self.list]).try_for_each(|path| check_depth(path, '.'))?;
+        self.payload.keys().try_for_each(|path| check_depth(path, '.'))?;
         let paths: Vec<String> = self.payload.keys().map(|path| path.replace("[]", "")).collect();
         let request = ActionTable {
             server: self.server,
@@ -231,6 +231,7 @@ impl TriggerTable {
             page: self.page.unwrap_or_default(),
             next_cursor: if let Method::Cursor(by_cursor) = &method { Some(by_cursor.next.clone()) } else { None },
         };
+        list.paths().try_for_each(|path| check_depth(path, '.'))?;
         Ok(DeclaredTrigger { trigger, request, method, list: Arc::new(list), hook: self.hook })
     }
 
