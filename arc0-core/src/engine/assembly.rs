@@ -20,7 +20,10 @@ use super::{
     embeddings::Embeddings,
     environment::Environment,
     events::{Events, Sink, project_webhooks::ProjectWebhooks},
-    files::{FileStore, chunk_store::ChunkStore},
+    files::{
+        FileStore,
+        chunk_store::{ChunkStore, StorageChunks},
+    },
     gate::{
         admission::Admission,
         built_ins::BuiltIns,
@@ -183,6 +186,7 @@ impl Engine {
             store: store.clone(),
             secrets: secrets.clone(),
             connections: connections.clone(),
+            storage_chunks: Arc::new(StorageChunks::new(env.clone(), store.clone())),
             bucket: file_bucket,
         });
         let upstream_changes = Arc::new(UpstreamChanges {

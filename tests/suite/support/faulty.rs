@@ -26,6 +26,8 @@ pub enum Fault {
     AnswerLost,
     /// Not applied, and nobody can tell.
     RequestLost,
+    /// Applied after this long.
+    Slow(std::time::Duration),
 }
 
 impl Faulty {
@@ -99,6 +101,10 @@ impl Storage for Faulty {
                 inner.commit(commit).await.and(Err(CommitError::Unknown(StorageError::new("reset"))))
             }
             Some(Fault::RequestLost) => Err(CommitError::Unknown(StorageError::new("reset"))),
+            Some(Fault::Slow(delay)) => {
+                tokio::time::sleep(delay).await;
+                inner.commit(commit).await
+            }
         }
     }
 

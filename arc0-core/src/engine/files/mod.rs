@@ -17,7 +17,7 @@ use std::sync::Arc;
 use base64::{Engine as _, prelude::BASE64_URL_SAFE_NO_PAD};
 use url::Url;
 
-use self::chunk_store::ChunkStore;
+use self::chunk_store::{ChunkStore, StorageChunks};
 pub(crate) use self::{
     read::OpenFile,
     record::{FileOrigin, FileRecord, FileState},
@@ -43,7 +43,8 @@ pub(crate) struct FileStore {
     pub(in crate::engine) store: Arc<Store>,
     pub(in crate::engine) secrets: Arc<Secrets>,
     pub(in crate::engine) connections: Arc<Connections>,
-    /// Where chunks go in place of `store`, if the host has given a bucket.
+    pub(in crate::engine) storage_chunks: Arc<StorageChunks>,
+    /// Where chunks go in place of `storage_chunks`, if the host has given a bucket.
     pub(in crate::engine) bucket: Option<Arc<dyn ChunkStore>>,
 }
 
@@ -77,7 +78,7 @@ impl FileStore {
     /// Returns the place that has a file's chunks, unless that is a bucket which this replica was not given.
     fn chunks_of(&self, file: &FileRecord) -> Result<Arc<dyn ChunkStore>> {
         match (file.in_bucket, &self.bucket) {
-            (false, _) => Ok(self.store.clone()),
+            (false, _) => Ok(self.storage_chunks.clone()),
             (true, Some(bucket)) => Ok(bucket.clone()),
             (true, None) => Err(Error::config("This file is in a bucket that this process has not been given.")),
         }
