@@ -20,10 +20,7 @@ use super::{
     embeddings::Embeddings,
     environment::Environment,
     events::{Events, Sink, project_webhooks::ProjectWebhooks},
-    files::{
-        FileStore,
-        chunk_store::{ChunkStore, StorageChunks},
-    },
+    files::{FileStore, chunk_store::ChunkStore, storage_chunks::StorageChunks},
     gate::{
         admission::Admission,
         built_ins::BuiltIns,
@@ -186,7 +183,7 @@ impl Engine {
             store: store.clone(),
             secrets: secrets.clone(),
             connections: connections.clone(),
-            storage_chunks: Arc::new(StorageChunks::new(env.clone(), store.clone())),
+            storage_chunks: Arc::new(StorageChunks::new(store.clone())),
             bucket: file_bucket,
         });
         let upstream_changes = Arc::new(UpstreamChanges {

@@ -197,26 +197,6 @@ async fn the_limits_hold_and_a_refused_file_leaves_nothing() {
 }
 
 #[tokio::test]
-async fn files_that_are_stored_or_deleted_at_once_send_the_storage_one_chunk_at_a_time() {
-    let (world, commit_time) = (shop().await, std::time::Duration::from_millis(100));
-    let (began, beginnings) = std::sync::mpsc::channel();
-    world.storage.on_commit(move |commit| {
-        commit.writes.iter().any(|write| write.key().kind == "file-chunk").then(|| {
-            began.send(std::time::Instant::now()).unwrap();
-            Fault::Slow(commit_time)
-        })
-    });
-    let put_and_delete = async || {
-        let file = world.ann().files().put("a", "", binary(400_000)).await.unwrap();
-        world.call("manage_files", json!({ "operation": "delete", "file": file.id })).await.unwrap();
-    };
-    tokio::join!(put_and_delete(), put_and_delete(), put_and_delete());
-    let beginnings: Vec<_> = beginnings.try_iter().collect();
-    assert_eq!(beginnings.len(), 6);
-    assert!(beginnings.windows(2).all(|pair| pair[1] - pair[0] >= commit_time), "{beginnings:?}");
-}
-
-#[tokio::test]
 async fn a_bucket_holds_the_chunks_and_an_erasure_waits_for_a_replica_that_has_it() {
     use arc0_core::object_store::{ObjectStore, memory::InMemory};
     use futures_util::StreamExt;

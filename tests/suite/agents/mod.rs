@@ -2,6 +2,7 @@
 
 mod arguments;
 mod file_access;
+mod file_chunks;
 mod file_pages;
 mod files;
 mod long_results;

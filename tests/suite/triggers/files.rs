@@ -22,6 +22,7 @@ fn a_faulty_trigger_is_named_with_its_line() {
             "32 steps",
         ),
         ("time = \"at\"", &format!("time = '{}'", ".a".repeat(33)), "32 steps"),
+        ("keep = { id = \"id\" }", &format!("keep = {{ id = '{}' }}", ".a".repeat(33)), "32 steps"),
         ("/hooks/{$id}", "/hooks/{$hook}", "$hook"),
         ("[webhooks]\nheader = \"X-Signature\"", "", "needs `[webhooks]`"),
         ("header = \"X-Signature\"", "header = \"X\"\nsigned = \"{timestamp}\"", "must hold `{body}`"),

@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use object_store::{ObjectStore, ObjectStoreExt, path::Path};
 
-use super::chunk_store::ChunkStore;
+use super::{FileOwner, chunk_store::ChunkStore};
 use crate::{
     base::{
         error::{Error, Result},
@@ -23,7 +23,7 @@ pub(crate) struct Bucket {
 
 #[async_trait]
 impl ChunkStore for Bucket {
-    async fn put(&self, _: &ProjectId, id: &str, position: u64, sealed: Bytes, _: Version) -> Result<()> {
+    async fn put(&self, _: &FileOwner, id: &str, position: u64, sealed: Bytes, _: Version) -> Result<()> {
         let stored = self.run(self.objects.put(&path(id, position), sealed.into())).await?;
         stored.map(drop).ok_or_else(|| Error::unavailable("file bucket", "it does not exist"))
     }
@@ -32,7 +32,7 @@ impl ChunkStore for Bucket {
         self.run(async { self.objects.get(&path(id, position)).await?.bytes().await }).await
     }
 
-    async fn delete(&self, _: &ProjectId, id: &str, positions: Range<u64>) -> Result<()> {
+    async fn delete(&self, _: &FileOwner, id: &str, positions: Range<u64>) -> Result<()> {
         for position in positions {
             self.run(self.objects.delete(&path(id, position))).await?;
         }

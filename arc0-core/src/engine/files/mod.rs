@@ -10,6 +10,7 @@ mod read;
 mod record;
 mod remove;
 mod sealer;
+pub(crate) mod storage_chunks;
 pub(crate) mod write;
 
 use std::sync::Arc;
@@ -17,7 +18,7 @@ use std::sync::Arc;
 use base64::{Engine as _, prelude::BASE64_URL_SAFE_NO_PAD};
 use url::Url;
 
-use self::chunk_store::{ChunkStore, StorageChunks};
+use self::{chunk_store::ChunkStore, storage_chunks::StorageChunks};
 pub(crate) use self::{
     read::OpenFile,
     record::{FileOrigin, FileRecord, FileState},
@@ -49,7 +50,7 @@ pub(crate) struct FileStore {
 }
 
 /// Whose a file is. A project's services, which have no user, share theirs.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Eq, Hash, PartialEq)]
 pub(crate) struct FileOwner {
     pub(crate) project: ProjectId,
     pub(crate) user: Option<UserId>,

@@ -53,7 +53,8 @@ impl FileStore {
         if file.bytes == 0 {
             return Ok(());
         }
-        self.chunks_of(file)?.delete(project, &file.id, 0..file.chunks()).await
+        let owner = FileOwner { project: project.clone(), user: file.user.clone() };
+        self.chunks_of(file)?.delete(&owner, &file.id, 0..file.chunks()).await
     }
 
     /// Deletes the file's key, and keeps other workers and any writer away from it.

@@ -171,7 +171,7 @@ impl FileStore {
                 self.check_quota(owner, file).await?;
             }
             for chunk in sealed {
-                chunks.put(&owner.project, &file.id, position, chunk, file.original.version).await?;
+                chunks.put(owner, &file.id, position, chunk, file.original.version).await?;
                 position += 1;
             }
             if !has_ended {

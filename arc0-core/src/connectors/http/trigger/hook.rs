@@ -68,6 +68,11 @@ struct ChosenSecret {
 type Placeholders = BTreeMap<String, String>;
 
 impl HookTable {
+    /// Returns every dotted path that is looked up in the provider's replies.
+    pub(super) fn paths(&self) -> impl Iterator<Item = &str> {
+        self.keep.values().chain(self.secret.iter().map(|secret| &secret.at)).map(String::as_str)
+    }
+
     /// Refuses a path with a placeholder that has no value. `is_known` says that of arguments and fields.
     pub(super) fn check(&self, is_known: impl Fn(&str) -> bool) -> Result<()> {
         let is_kept = |name: &str| name.strip_prefix('$').is_some_and(|name| self.keep.contains_key(name));

@@ -125,9 +125,14 @@ impl PageTable {
 
 impl ListRules {
     /// Returns every dotted path that is looked up in a page or in its items.
-    pub(super) fn paths(&self) -> impl Iterator<Item = &String> {
+    pub(super) fn paths(&self) -> impl Iterator<Item = &str> {
         let optional = [&self.time, &self.next_cursor, &self.page.next, &self.page.link, &self.page.more];
-        [&self.list].into_iter().chain(&self.id).chain(self.conditions.keys()).chain(optional.into_iter().flatten())
+        let own = [&self.list]
+            .into_iter()
+            .chain(&self.id)
+            .chain(self.conditions.keys())
+            .chain(optional.into_iter().flatten());
+        own.map(String::as_str).chain(self.details.iter().flat_map(|details| details.path.names()))
     }
 
     /// Reads the reply to the request for the page `asked`. An item that can't be placed is an error, so none is passed over.

@@ -219,6 +219,7 @@ impl TriggerTable {
             operation: request.operation.clone(),
             ..Trigger::new(&request.name, &request.description)
         };
+        let by_cursor = if let Method::Cursor(by_cursor) = &method { Some(by_cursor) } else { None };
         let list = ListRules {
             list: self.list,
             may_omit_list: self.may_omit_list,
@@ -229,9 +230,12 @@ impl TriggerTable {
             details: self.details,
             read_as: self.read_as,
             page: self.page.unwrap_or_default(),
-            next_cursor: if let Method::Cursor(by_cursor) = &method { Some(by_cursor.next.clone()) } else { None },
+            next_cursor: by_cursor.map(|by_cursor| by_cursor.next.clone()),
         };
-        list.paths().try_for_each(|path| check_depth(path, '.'))?;
+        list.paths()
+            .chain(by_cursor.map(|by_cursor| by_cursor.start.at.as_str()))
+            .chain(self.hook.iter().flat_map(HookTable::paths))
+            .try_for_each(|path| check_depth(path, '.'))?;
         Ok(DeclaredTrigger { trigger, request, method, list: Arc::new(list), hook: self.hook })
     }
 
