@@ -10,6 +10,7 @@ pub(crate) mod apps;
 pub(crate) mod assembly;
 pub(crate) mod audit;
 pub(crate) mod calls;
+mod concurrency;
 pub(crate) mod connect;
 pub(crate) mod connection_admin;
 pub(crate) mod connections;

@@ -11,7 +11,7 @@ use crate::{
         ids::ProjectId,
     },
     engine::{
-        calls::concurrency::{ConcurrencyLimit, ConcurrencyPermit, too_busy},
+        concurrency::{ConcurrencyLimit, ConcurrencyPermit, too_busy},
         records::{change::Change, entity::Entity, kind::RecordKind, kinds},
     },
     model::{action::Arguments, approval::ENDED_KEPT_FOR, caller::Caller},

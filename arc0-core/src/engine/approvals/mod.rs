@@ -14,7 +14,8 @@ use time::OffsetDateTime;
 
 use super::{
     audit::AuditLog,
-    calls::{concurrency::ConcurrencyLimiter, stored_outcome::StoredOutcome},
+    calls::stored_outcome::StoredOutcome,
+    concurrency::ConcurrencyLimiter,
     environment::Environment,
     events::Events,
     job::Job,

@@ -3,7 +3,6 @@
 pub(crate) mod admitted;
 #[cfg(feature = "server")]
 pub(crate) mod cancellations;
-pub(crate) mod concurrency;
 pub(crate) mod judged_call;
 pub(crate) mod stored_outcome;
 pub(crate) mod usable_connection;

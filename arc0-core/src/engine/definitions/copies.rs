@@ -16,7 +16,7 @@ use crate::{
         discovery::inspect::Inspected,
     },
     engine::{
-        calls::concurrency::{ConcurrencyLimit, ConcurrencyLimiter},
+        concurrency::{ConcurrencyLimit, ConcurrencyLimiter},
         projects::settings::Settings,
     },
 };

@@ -16,7 +16,7 @@ use crate::{
         ids::ProjectId,
     },
     engine::{
-        calls::concurrency::{ConcurrencyLimit, ConcurrencyLimiter},
+        concurrency::{ConcurrencyLimit, ConcurrencyLimiter},
         records::{Store, change::Change, kinds},
     },
     storage::{Expect, Query, Record, RecordKey, Version, Write},

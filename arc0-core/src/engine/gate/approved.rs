@@ -14,10 +14,8 @@ use crate::{
     engine::{
         approvals::{Approval, decide::Decider},
         audit::actor::Actor,
-        calls::{
-            admitted::{Admitted, Purpose},
-            concurrency::ConcurrencyPermit,
-        },
+        calls::admitted::{Admitted, Purpose},
+        concurrency::ConcurrencyPermit,
         records::until_no_conflict,
     },
     model::{action::Arguments, approval::ApprovalInfo, catalog::naming, output::Output},

@@ -34,9 +34,9 @@ use crate::{
         audit::AuditLog,
         calls::{
             admitted::Admitted,
-            concurrency::{ConcurrencyLimit, ConcurrencyLimiter, ConcurrencyPermit, too_busy},
             judged_call::{ActionDefinition, JudgedCall},
         },
+        concurrency::{ConcurrencyLimit, ConcurrencyLimiter, ConcurrencyPermit, too_busy},
         environment::Environment,
         files::FileOrigin,
         projects::Projects,

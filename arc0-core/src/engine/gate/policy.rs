@@ -9,10 +9,8 @@ use crate::{
         ids::ProjectId,
     },
     engine::{
-        calls::{
-            admitted::Admitted,
-            concurrency::{ConcurrencyLimit, ConcurrencyLimiter, too_busy},
-        },
+        calls::admitted::Admitted,
+        concurrency::{ConcurrencyLimit, ConcurrencyLimiter, too_busy},
         environment::Environment,
     },
     model::{
