@@ -9,21 +9,33 @@ import { chromium } from "playwright-core";
 const executablePath = process.env.CHROMIUM ?? execSync("command -v chromium").toString().trim();
 const args = ["--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"];
 const browser = await chromium.launch({ executablePath, args });
-const first = await browser.newPage({ locale: process.argv[3] ?? "en-US" });
-let page = first;
+const context = await browser.newContext({ locale: process.argv[3] ?? "en-US" });
 const problems = [];
 const LOOKS = [["phone", 360, 640, "dark"], ["wide", 1280, 800, "light"]];
 const AXE = readFileSync(createRequire(import.meta.url).resolve("axe-core/axe.min.js"), "utf8");
 const RULES = { runOnly: ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa", "best-practice"], resultTypes: ["violations"] };
-page.on("pageerror", (error) => problems.push(String(error)));
-page.on("console", (message) => /Content.Security.Policy/.test(message.text()) && problems.push(message.text()));
 
-page.on("dialog", (dialog) => (dialog.type() === "confirm" || problems.push(dialog.message()), dialog.accept()));
+// Opens a tab whose script errors, policy violations and unexpected dialogs count as problems.
+async function openTab() {
+  const tab = await context.newPage();
+  tab.on("pageerror", (error) => problems.push(String(error)));
+  tab.on("console", (message) => /Content.Security.Policy/.test(message.text()) && problems.push(message.text()));
+  tab.on("dialog", (dialog) => (dialog.type() === "confirm" || problems.push(dialog.message()), dialog.accept()));
+  return tab;
+}
+let first = await openTab();
+let page = first;
 
 const andLoad = (action) => Promise.all([page.waitForNavigation(), action()]);
 const steps = {
   cookie: ([url, name, value]) => page.context().addCookies([{ url, name, value, sameSite: "Strict" }]),
   open: (url) => page.goto(url),
+  // Leaves a page that reloads itself. In the same tab, a reload that is just starting would cancel the navigation.
+  async "open in a new tab"(url) {
+    await page.close();
+    page = first = await openTab();
+    await page.goto(url);
+  },
   reload: () => page.reload(),
   phone: () => page.setViewportSize({ width: 360, height: 640 }),
   back: () => page.goBack(),

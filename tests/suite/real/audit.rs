@@ -93,9 +93,9 @@ async fn a_revocation_that_the_server_refuses_stays_in_view_and_a_confirmed_one_
         let log = format!("audit --user {user}");
         let first_answer = if is_refused { "revocation.attempted" } else { "connection.revoked" };
         eventually(async || cli.text(&log).await.contains(first_answer)).await;
-        // Opens the list of connections by its address, not by a click. This page reloads itself while it waits, and
-        // a "click" step could take that reload for the page that the link leads to.
-        let page = browser.text_after("open", address.join("../connections").unwrap().as_str()).await;
+        // This page reloads itself while it waits, and a "click" step could take that reload for the page that the link
+        // leads to.
+        let page = browser.text_after("open in a new tab", address.join("../connections").unwrap().as_str()).await;
         assert_eq!((page.contains("keeps trying"), is_live().await), (is_refused, is_refused), "{page}");
         if !is_refused {
             assert!(!page.contains("may still have access"), "{page}");
