@@ -28,9 +28,10 @@ let page = first;
 
 const andLoad = (action) => Promise.all([page.waitForNavigation(), action()]);
 const steps = {
-  cookie: ([url, name, value]) => page.context().addCookies([{ url, name, value, sameSite: "Strict" }]),
+  cookie: ([url, name, value]) => context.addCookies([{ url, name, value, sameSite: "Strict" }]),
   open: (url) => page.goto(url),
-  // Leaves a page that reloads itself. In the same tab, a reload that is just starting would cancel the navigation.
+  // Closes this tab, and opens the address in a new one. Use it to leave a page that reloads itself, because in the same
+  // tab a reload that is just starting would cancel the navigation.
   async "open in a new tab"(url) {
     await page.close();
     page = first = await openTab();

@@ -93,8 +93,8 @@ async fn a_revocation_that_the_server_refuses_stays_in_view_and_a_confirmed_one_
         let log = format!("audit --user {user}");
         let first_answer = if is_refused { "revocation.attempted" } else { "connection.revoked" };
         eventually(async || cli.text(&log).await.contains(first_answer)).await;
-        // This page reloads itself while it waits, and a "click" step could take that reload for the page that the link
-        // leads to.
+        // Opens the list of connections by its address. The current page reloads itself until the revocation ends, and
+        // a "click" step could mistake that reload for the page that the link leads to.
         let page = browser.text_after("open in a new tab", address.join("../connections").unwrap().as_str()).await;
         assert_eq!((page.contains("keeps trying"), is_live().await), (is_refused, is_refused), "{page}");
         if !is_refused {
